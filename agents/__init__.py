@@ -1,0 +1,1 @@
+"""Guns, movements, the bots made of them, and trained policies."""

@@ -1,0 +1,1 @@
+"""Classic Robocode duels as Gymnasium environments."""

@@ -1,0 +1,1 @@
+"""Training, evaluation, WaveSim, evolution, benchmarks and the real-engine link."""
