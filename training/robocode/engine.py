@@ -1,0 +1,180 @@
+"""Starting, talking to and ending a headless Robocode, in a scratch folder."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from retro_env.training.robocode.install import Install, NotInstalledError
+from retro_env.training.robocode.roster import JavaRobot
+from retro_env.training.robocode.wire import HEADER, Frame
+
+PROXY = JavaRobot("retro.Proxy")
+FIELD_LIMITS = (400, 5000)  # of the engine, for either side
+
+_SOURCES = Path(__file__).with_name("java")
+_OPENED = (
+    "java.base/sun.net.www.protocol.jar",
+    "java.base/java.lang.reflect",
+    "java.desktop/sun.awt",
+)
+_SAID_LINES = 6
+
+
+class EngineError(OSError):
+    """Robocode could not start, or could not finish a battle."""
+
+
+@dataclass
+class Engine:
+    """The frames of a running host. `launch` makes one."""
+
+    process: subprocess.Popen[bytes]
+    reader: IO[bytes]
+    writer: IO[bytes]
+    log: Path
+
+    def start_battle(
+        self,
+        robots: tuple[JavaRobot, JavaRobot],
+        rounds: int,
+        field: tuple[int, int] = (800, 600),
+        seed: int = 0,
+    ) -> None:
+        names = [part for robot in robots for part in (robot.name, robot.version)]
+        self.send(Frame.BATTLE, "\n".join(map(str, [rounds, *field, seed, *names])).encode())
+
+    def send(self, frame: Frame, payload: bytes) -> None:
+        try:
+            self.writer.write(HEADER.pack(frame, len(payload)) + payload)
+            self.writer.flush()
+        except BrokenPipeError:
+            raise self._ended() from None
+
+    def receive(self) -> tuple[int, bytes]:
+        header = self.reader.read(HEADER.size)
+        if len(header) < HEADER.size:
+            raise self._ended()
+        frame, length = HEADER.unpack(header)
+        if not 0 <= frame < len(Frame):
+            raise EngineError(
+                f"Java wrote to the link's pipe: {header + self.reader.readline(200)!r}"
+            )
+        payload = self.reader.read(length)
+        if len(payload) < length:
+            raise self._ended()
+        return frame, payload
+
+    def _ended(self) -> EngineError:
+        said = self.log.read_text(errors="replace").splitlines()
+        causes = [line for line in said if line.strip() and not line.startswith(("\t", "WARNING"))]
+        summary = "; ".join(causes[-_SAID_LINES:])
+        return EngineError(f"Robocode ended with status {self.process.wait()}: {summary!r}")
+
+
+@contextmanager
+def launch(
+    install: Install, robots: Iterable[JavaRobot], pinned: bool = False, turn_ms: int = 10
+) -> Iterator[Engine]:
+    """A host that knows `robots` and the proxy. `pinned` keeps its JVM to one core.
+
+    `turn_ms` is a robot's time for one turn. The engine idles for 300 times as long whenever a
+    robot's thread finishes its first turn before the engine has begun to wait for it.
+
+    The JVM is killed on leaving the block. If Python dies first, it ends on its closed pipe.
+    """
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="retro-")))
+        _furnish(home, install, robots, turn_ms)
+        log = home / "java.log"
+        with log.open("wb") as errors, _one_core(pinned):
+            process = subprocess.Popen(
+                _host_command(install, home),
+                cwd=home,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
+            stack.callback(_end, process)
+        assert process.stdout and process.stdin
+        engine = Engine(process, process.stdout, process.stdin, log)
+        _require_sandbox(engine, install)
+        yield engine
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    with suppress(BrokenPipeError), process:  # closes the pipes and reaps it
+        pass
+    process.wait()
+
+
+def _furnish(home: Path, install: Install, robots: Iterable[JavaRobot], turn_ms: int) -> None:
+    for folder in ("classes", "config", "robots"):
+        (home / folder).mkdir()
+    (home / "config/robocode.properties").write_text(f"robocode.cpu.constant={turn_ms}000000\n")
+    for robot in {robot.source: robot for robot in robots}.values():
+        robot.copy_to(home / "robots")
+    # As a module, the compiler is the same version as the JVM, and is in Debian's JRE too.
+    javac = [install.java, "-XX:TieredStopAtLevel=1", "-m", "jdk.compiler/com.sun.tools.javac.Main"]
+    options = ["-proc:none", "-nowarn", "-cp", _class_path(install.jars), "-d", home / "classes"]
+    command = [*javac, *options, *_SOURCES.glob("*.java")]
+    built = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, errors="replace"
+    )
+    if built.returncode:
+        said = (built.stdout + built.stderr).strip()
+        raise NotInstalledError(
+            f"{install.java} could not compile the link; it needs a JDK:\n{said}"
+        )
+    # The proxy is an ordinary robot, loaded into the sandbox like any other.
+    shutil.copytree(home / "classes/retro", home / "robots/retro", dirs_exist_ok=True)
+    shutil.rmtree(home / "classes/retro")
+
+
+def _host_command(install: Install, home: Path) -> list[str]:
+    command = [install.java, "-Xmx512M", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
+    command += ["-XX:+DisplayVMOutputToStderr", "-Xlog:disable"]  # stdout is for frames alone
+    command += ["-Djava.awt.headless=true", "-DNOSECURITY=false", f"-DWORKINGDIRECTORY={home}"]
+    command += [f"--add-opens={package}=ALL-UNNAMED" for package in _OPENED]
+    if 12 <= install.java_version <= 23:  # the versions that know this value
+        command.append("-Djava.security.manager=allow")
+    class_path = _class_path([home / "classes", *install.jars])
+    return [*command, "-cp", class_path, "robocode.retro.Host", str(home)]
+
+
+def _class_path(entries: Iterable[Path]) -> str:
+    return os.pathsep.join(map(str, entries))
+
+
+def _require_sandbox(engine: Engine, install: Install) -> None:
+    """Robocode only logs a failure to install its security manager, and carries on without."""
+    frame, payload = engine.receive()
+    while frame != Frame.READY:
+        frame, payload = engine.receive()
+    if not np.frombuffer(payload)[0] and not install.verifies_robots():
+        raise EngineError(
+            f"this Robocode cannot sandbox robots on Java {install.java_version}: "
+            "use Java 23 or earlier, or a newer Robocode"
+        )
+
+
+@contextmanager
+def _one_core(wanted: bool) -> Iterator[None]:
+    """Processes started in the block inherit one core, on systems that can pin."""
+    if not wanted or not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)

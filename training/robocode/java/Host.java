@@ -1,0 +1,112 @@
+package robocode.retro;
+
+import java.io.File;
+import java.util.Arrays;
+import robocode.BattleResults;
+import robocode.control.BattleSpecification;
+import robocode.control.BattlefieldSpecification;
+import robocode.control.RandomFactory;
+import robocode.control.RobocodeEngine;
+import robocode.control.RobotSpecification;
+import robocode.control.events.BattleAdaptor;
+import robocode.control.events.BattleCompletedEvent;
+import robocode.control.events.BattleErrorEvent;
+import robocode.control.events.BattleMessageEvent;
+import robocode.control.events.RoundEndedEvent;
+import robocode.control.events.RoundStartedEvent;
+import robocode.retro.Pipe.Frame;
+
+/** Runs the battles that Python asks for, and passes on the engine's log, timing and results. */
+final class Host extends BattleAdaptor {
+    private final RobocodeEngine engine;
+    private long roundStart;
+    private BattleResults[] results;
+
+    private Host(File home) {
+        engine = new RobocodeEngine(home);
+        engine.addBattleListener(this);
+    }
+
+    @SuppressWarnings("removal")
+    public static void main(String[] args) {
+        Pipe.open();
+        try {
+            Host host = new Host(new File(args[0]));
+            Pipe.send(Frame.READY, System.getSecurityManager() == null ? 0 : 1);
+            while (true) {
+                host.battle(Pipe.receiveText().split("\n", -1));
+            }
+        } catch (Throwable error) {
+            error.printStackTrace();
+            Runtime.getRuntime().halt(1);
+        }
+    }
+
+    /** The request's lines are rounds, width, height, seed, and each robot's class and version. */
+    private void battle(String[] request) {
+        RobotSpecification[] robots = new RobotSpecification[2];
+        for (int seat = 0; seat < 2; seat++) {
+            robots[seat] = find(request[4 + 2 * seat], request[5 + 2 * seat]);
+            if (robots[seat] == null) {
+                Pipe.send(Frame.FAILED, "Robocode does not accept it as a robot");
+                return;
+            }
+        }
+        BattlefieldSpecification field = new BattlefieldSpecification(
+                Integer.parseInt(request[1]), Integer.parseInt(request[2]));
+        RandomFactory.resetDeterministic(Long.parseLong(request[3]));
+        // Without a proxy there is nothing to hold or record, so the engine runs at its own speed.
+        BattleAdaptor[] watchers = request[4].equals(Link.PROXY)
+                ? new BattleAdaptor[] {new Pacer(), new Recorder()} : new BattleAdaptor[0];
+        results = null;
+        Arrays.stream(watchers).forEach(engine::addBattleListener);
+        engine.runBattle(new BattleSpecification(Integer.parseInt(request[0]), field, robots), true);
+        Arrays.stream(watchers).forEach(engine::removeBattleListener);
+        if (results == null || results.length != 2) {
+            Pipe.send(Frame.FAILED, "Robocode gave up the battle");
+        } else {
+            Pipe.send(Frame.RESULT, results[0].getScore(), results[1].getScore());
+        }
+    }
+
+    /** The robot with this class and version, or else with this class, once its code has loaded. */
+    private RobotSpecification find(String name, String version) {
+        RobotSpecification found = null;
+        for (RobotSpecification robot : engine.getLocalRepository()) {
+            if (name.equals(robot.getClassName())
+                    && (found == null || version.equals(robot.getVersion()))) {
+                found = robot;
+            }
+        }
+        if (found == null) {
+            return null;
+        }
+        RobotSpecification[] loaded = engine.getLocalRepository(found.getNameAndVersion());
+        return loaded.length == 1 ? loaded[0] : null;
+    }
+
+    @Override
+    public void onRoundStarted(RoundStartedEvent event) {
+        roundStart = System.nanoTime();
+    }
+
+    @Override
+    public void onRoundEnded(RoundEndedEvent event) {
+        Pipe.send(Frame.ROUND, event.getTurns(), (System.nanoTime() - roundStart) * 1e-9);
+    }
+
+    @Override
+    public void onBattleCompleted(BattleCompletedEvent event) {
+        results = event.getIndexedResults();
+    }
+
+    @Override
+    public void onBattleMessage(BattleMessageEvent event) {
+        Pipe.send(Frame.LOG, event.getMessage());
+    }
+
+    @Override
+    public void onBattleError(BattleErrorEvent event) {
+        Pipe.send(Frame.LOG, event.getError());
+    }
+}

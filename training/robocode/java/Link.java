@@ -1,0 +1,36 @@
+package robocode.retro;
+
+import java.util.concurrent.atomic.AtomicIntegerArray;
+
+/**
+ * The one call that the host adds to the robot API. It lives under "robocode" because newer
+ * sandboxes let a robot use no other class of its host.
+ */
+public final class Link {
+    static final String PROXY = "retro.Proxy";
+    static final int NOT_STARTED = -1;
+
+    /** For each seat, the last tick of this round that Python has answered. */
+    static final AtomicIntegerArray ANSWERED = new AtomicIntegerArray(2);
+
+    private Link() {}
+
+    static boolean isProxy(String robot) {
+        return robot.equals(PROXY) || robot.startsWith(PROXY + " (");
+    }
+
+    /** Hands Python a percept, whose first two values this fills in, and returns the command. */
+    public static double[] exchange(int tick, double[] percept) {
+        // The engine names a robot's thread group after it, and numbers two of a kind.
+        String caller = Thread.currentThread().getThreadGroup().getName();
+        if (!isProxy(caller)) {
+            throw new SecurityException("only " + PROXY + " may use the link");
+        }
+        int seat = caller.endsWith("(2)") ? 1 : 0;
+        percept[0] = seat;
+        percept[1] = tick;
+        double[] command = Pipe.exchange(percept);
+        ANSWERED.set(seat, tick);
+        return command;
+    }
+}

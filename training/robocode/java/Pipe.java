@@ -1,0 +1,110 @@
+package robocode.retro;
+
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+
+/** Frames to and from Python over stdout and stdin, as wire.py describes them. */
+final class Pipe {
+    /** The same names, in the same order, as Frame in wire.py. */
+    enum Frame { READY, PERCEPT, COMMAND, BATTLE, TANKS, SHOTS, ROUND, RESULT, LOG, HUNG, FAILED }
+
+    private static final long PATIENCE_SECONDS = 120;
+
+    private static final FileOutputStream OUT = new FileOutputStream(FileDescriptor.out);
+    private static final DataInputStream IN =
+            new DataInputStream(new BufferedInputStream(new FileInputStream(FileDescriptor.in)));
+    private static volatile boolean reading;
+    private static volatile boolean closed;
+    private static volatile long silentSeconds;
+
+    private Pipe() {}
+
+    /** Takes stdout for the frames, and ends the JVM if the engine ever stops making progress. */
+    static void open() {
+        System.setOut(System.err);
+        Thread watchdog = new Thread(Pipe::watch, "Watchdog");
+        watchdog.setDaemon(true);
+        watchdog.start();
+    }
+
+    static void send(Frame frame, double... values) {
+        ByteBuffer buffer = header(frame, Double.BYTES * values.length);
+        buffer.asDoubleBuffer().put(values);
+        write(buffer);
+    }
+
+    static void send(Frame frame, String text) {
+        byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+        write(header(frame, bytes.length).put(bytes));
+    }
+
+    /** One percept out and its command back, with no other seat's frame in between. */
+    static synchronized double[] exchange(double[] percept) {
+        send(Frame.PERCEPT, percept);
+        ByteBuffer reply = receive();
+        double[] command = new double[reply.remaining() / Double.BYTES];
+        reply.asDoubleBuffer().get(command);
+        return command;
+    }
+
+    static String receiveText() {
+        return new String(receive().array(), StandardCharsets.UTF_8);
+    }
+
+    private static ByteBuffer receive() {
+        reading = true;
+        try {
+            IN.readInt(); // Python only ever sends the frame that is awaited.
+            byte[] payload = new byte[Integer.reverseBytes(IN.readInt())];
+            IN.readFully(payload);
+            return ByteBuffer.wrap(payload).order(ByteOrder.LITTLE_ENDIAN);
+        } catch (IOException gone) {
+            throw hangUp();
+        } finally {
+            reading = false;
+        }
+    }
+
+    private static ByteBuffer header(Frame frame, int length) {
+        ByteBuffer buffer = ByteBuffer.allocate(2 * Integer.BYTES + length);
+        return buffer.order(ByteOrder.LITTLE_ENDIAN).putInt(frame.ordinal()).putInt(length);
+    }
+
+    private static synchronized void write(ByteBuffer buffer) {
+        silentSeconds = 0;
+        try {
+            OUT.write(buffer.array());
+        } catch (IOException gone) {
+            throw hangUp();
+        }
+    }
+
+    /** Python has gone. A robot's thread may not end the JVM, so the watchdog does. */
+    private static Error hangUp() {
+        closed = true;
+        return new Error("the pipe to Python is closed");
+    }
+
+    private static void watch() {
+        while (!closed) {
+            try {
+                Thread.sleep(1000);
+            } catch (InterruptedException ignored) {
+                continue;
+            }
+            silentSeconds = reading ? 0 : silentSeconds + 1;
+            if (silentSeconds > PATIENCE_SECONDS) {
+                System.err.println("the engine made no progress for " + PATIENCE_SECONDS + " s");
+                break;
+            }
+        }
+        Runtime.getRuntime().halt(1);
+    }
+}

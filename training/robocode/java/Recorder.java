@@ -1,0 +1,81 @@
+package robocode.retro;
+
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.DoubleStream;
+import robocode.control.events.BattleAdaptor;
+import robocode.control.events.RoundStartedEvent;
+import robocode.control.events.TurnEndedEvent;
+import robocode.control.snapshot.BulletState;
+import robocode.control.snapshot.IBulletSnapshot;
+import robocode.control.snapshot.IRobotSnapshot;
+import robocode.control.snapshot.ITurnSnapshot;
+import robocode.retro.Pipe.Frame;
+
+/** The true course of each round up to the first death, for results and recordings only. */
+final class Recorder extends BattleAdaptor {
+    private static final Pattern SKIPPED = Pattern.compile("SYSTEM: .* skipped turn \\d+");
+    private static final int HIT = 4;
+
+    private final Map<Integer, double[]> shots = new LinkedHashMap<>();
+    private DoubleStream.Builder tanks;
+
+    @Override
+    public void onRoundStarted(RoundStartedEvent event) {
+        shots.clear();
+        tanks = DoubleStream.builder();
+        record(event.getStartSnapshot());
+    }
+
+    @Override
+    public void onTurnEnded(TurnEndedEvent event) {
+        if (tanks != null) {
+            record(event.getTurnSnapshot());
+        }
+    }
+
+    private void record(ITurnSnapshot turn) {
+        boolean over = false;
+        for (IRobotSnapshot robot : turn.getRobots()) {
+            boolean dead = robot.getState().isDead();
+            over |= dead;
+            tanks.add(robot.getX()).add(robot.getY()).add(robot.getBodyHeading())
+                    .add(robot.getVelocity()).add(robot.getEnergy())
+                    .add(dead ? 0 : 1).add(skippedTurns(robot.getOutputStreamSnapshot()));
+        }
+        for (IBulletSnapshot bullet : turn.getBullets()) {
+            if (!bullet.isExplosion()) {
+                track(bullet, turn.getTurn());
+            }
+        }
+        if (over) {
+            Pipe.send(Frame.TANKS, tanks.build().toArray());
+            Pipe.send(Frame.SHOTS, shots.values().stream().flatMapToDouble(Arrays::stream).toArray());
+            tanks = null;
+        }
+    }
+
+    private void track(IBulletSnapshot bullet, int tick) {
+        int owner = bullet.getOwnerIndex();
+        // A bullet first shows one tick after the position it was fired from.
+        double[] shot = shots.computeIfAbsent(2 * bullet.getBulletId() + owner,
+                id -> new double[] {tick - 1, owner, bullet.getPower(), bullet.getHeading(), 0});
+        if (bullet.getState() == BulletState.HIT_VICTIM) {
+            shot[HIT] = 1;
+        }
+    }
+
+    /** The robot's console is the only place where the engine reports a skipped turn. */
+    private static int skippedTurns(String console) {
+        int count = 0;
+        if (console != null && !console.isEmpty()) {
+            for (Matcher line = SKIPPED.matcher(console); line.find(); ) {
+                count++;
+            }
+        }
+        return count;
+    }
+}
