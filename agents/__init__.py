@@ -1,1 +1,5 @@
-"""Guns, movements, the bots made of them, and trained policies."""
+"""The bots that ship: guns, movements, named bots and trained policies."""
+
+from retro_env.agents.reference import ReferencePolicy
+
+__all__ = ["ReferencePolicy"]

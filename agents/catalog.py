@@ -1,0 +1,34 @@
+"""The names of the bots that ship. Importing this registers them, and compiles nothing."""
+
+from retro_env.control.registry import register_bot, register_gun, register_movement
+
+MOVEMENTS = {
+    "still": ("movement.simple:STILL", "Stands still."),
+    "walls": ("movement.simple:WALLS", "Laps the field along its walls."),
+    "spinner": ("movement.simple:SPINNER", "Drives in circles."),
+    "wanderer": ("movement.simple:WANDERER", "Drives from one random point to the next."),
+    "oscillator": ("movement.simple:OSCILLATOR", "Swings to and fro across the line of fire."),
+    "orbiter": ("movement.simple:ORBITER", "Orbits at 400 px and reverses at random."),
+    "stop-and-go": ("movement.simple:STOP_AND_GO", "Moves a short way after each enemy shot."),
+    "rammer": ("movement.simple:RAMMER", "Drives at the enemy."),
+    "surfer": ("movement.surfer:SURFER", "SimpleBot's wave surfing."),
+}
+GUNS = {
+    "none": ("guns.simple:NONE", "Holds its fire."),
+    "head-on": ("guns.simple:HEAD_ON", "Fires at where the enemy is."),
+    "linear": ("guns.simple:LINEAR", "Assumes a constant velocity."),
+    "circular": ("guns.simple:CIRCULAR", "Assumes a constant speed and turn rate."),
+    "random": ("guns.simple:RANDOM", "Fires at a random GuessFactor."),
+    "knn": ("guns.knn:KNN", "SimpleBot's nearest-neighbour gun."),
+}
+BOTS = {
+    "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
+}
+
+for _register, _table in (
+    (register_movement, MOVEMENTS),
+    (register_gun, GUNS),
+    (register_bot, BOTS),
+):
+    for _name, (_target, _description) in _table.items():
+        _register(_name, f"retro_env.agents.{_target}", _description)

@@ -1,0 +1,1 @@
+"""Guns: each sets the heading of the shot being prepared."""

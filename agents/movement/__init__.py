@@ -1,0 +1,1 @@
+"""Movements: each sets the driving fields of the command."""

@@ -1,0 +1,44 @@
+"""Any bot as a policy."""
+
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+from retro_env.control.registry import BotSpec
+from retro_env.envs.base import ArenaInterface
+from retro_env.jit.records import Array
+
+
+class ReferencePolicy:
+    """A bot in the agent's seat of `env`, with Stable-Baselines3's `predict`.
+
+    The bot sees every tick that the agent's robot does, whoever acts, so it can also label another
+    policy's states. It answers for the env's present state, and not for the observation passed.
+    """
+
+    def __init__(self, name: BotSpec, env: Any) -> None:
+        self.name, self._env = name, getattr(env, "unwrapped", env)
+        self._ask("seat_reference")
+
+    def _ask(self, method: str) -> list[Any]:
+        """The answer of each arena behind the env."""
+        env = self._env
+        if isinstance(env, ArenaInterface):
+            return [getattr(env, method)(self.name)]
+        if isinstance(env, gym.vector.SyncVectorEnv | gym.vector.AsyncVectorEnv):
+            return list(env.call(method, self.name))
+        if hasattr(env, "env_method"):
+            return env.env_method(method, self.name)
+        raise TypeError(f"A ReferencePolicy needs one of retro-env's environments; got {env!r}.")
+
+    def predict(
+        self,
+        observation: Any = None,
+        state: Any = None,
+        episode_start: Any = None,
+        deterministic: bool = True,
+    ) -> tuple[Array, Any]:
+        actions = np.concatenate(self._ask("reference_actions"))
+        single = isinstance(self._env, gym.Env) and np.ndim(observation) < 2
+        return (actions[0] if single else actions), state

@@ -1,0 +1,1 @@
+"""Batches of duels: the one kernel behind every interface."""

@@ -1,0 +1,250 @@
+"""A batch of duels: it owns their memory, and steps them through the kernel."""
+
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from retro_env.arena import state
+from retro_env.arena.settings import REWARDS, Settings, whole_number
+from retro_env.arena.state import Gains, Hall, Match, Result, ShotReport
+from retro_env.arena.threads import BAD_ACTION, NEEDS_RESET, SHARE, Helpers, run
+from retro_env.control.actions import action_space
+from retro_env.control.bot import Bot
+from retro_env.control.observation import observation_space, select
+from retro_env.control.registry import find_bot
+from retro_env.control.roster import Roster, bytes_per_duel
+from retro_env.jit.random import state_from
+from retro_env.jit.records import Array, address, aligned_bytes, as_records, new, zeros
+from retro_env.sight.state import Sight
+
+MAX_DUELS, MAX_THREADS, MAX_BYTES = 65_536, 256, 16 << 30
+GAINS: tuple[str, ...] = Gains.dtype.names or ()
+
+
+def check_memory(duels: int, crews: Sequence[Sequence[Bot]]) -> None:
+    each = Match.dtype.itemsize + 2 * Sight.dtype.itemsize + sum(map(bytes_per_duel, crews))
+    if duels * each > MAX_BYTES:
+        raise ValueError(
+            f"{duels:,} duels with these bots need {duels * each / 2**30:.0f} GiB, and the limit is "
+            f"{MAX_BYTES >> 30}: use at most {MAX_BYTES // each:,}."
+        )
+
+
+class Arena:
+    """`duels` duels. Seat 0 is open to actions unless `player` sits in it, seat 1 if `both_open`.
+
+    Outputs lie in `rewards`, `terminated`, `truncated`, `gains`, `results`, `shot_reports` and
+    `final_observations` until the next call. Where there are rows for seats, seat 0's come first.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        duels: int = 1,
+        *,
+        autoreset: int = state.DISABLED,
+        num_threads: int = 1,
+        max_steps: int | None = None,
+        player: Bot | None = None,
+        both_open: bool = False,
+        advising: bool = False,
+    ) -> None:
+        self.settings, self.advising = settings, advising
+        self.duels = whole_number("The number of envs", duels, 1, MAX_DUELS)
+        first = player or settings.agent()
+        second = [first] if both_open else [find_bot(spec) for spec in settings.opponents]
+        self._crews = [[first], second]
+        self._options = {
+            "open_seats": 0 if player else 1 + both_open,
+            "autoreset": autoreset,
+            "threads": whole_number("num_threads", num_threads, 1, MAX_THREADS),
+            "max_steps": -1
+            if max_steps is None
+            else whole_number("max_episode_steps", max_steps, 1, 2**62),
+        }
+        self._build()
+
+    def _build(self) -> None:
+        settings, duels = self.settings, self.duels
+        check_memory(duels, self._crews)
+        self.observation_space = observation_space(settings.attribute_names)
+        self.action_space = action_space(settings.actions, settings.radar)
+        self.started = False
+        self.references: dict[Any, int] = {}  # the crew of each bot that looks on
+        self.rosters = [
+            Roster(bots, duels, seat=int(index == 1), advising=self.advising)
+            for index, bots in enumerate(self._crews)
+        ]
+        self._allocate()
+        self.hall = hall = new(
+            Hall,
+            **self._options,
+            **{name: address(array) for name, array in self._arrays.items()},
+            duels=duels,
+            rounds=settings.rounds,
+            max_ticks=settings.max_ticks,
+            frame_skip=settings.frame_skip,
+            by_shot=settings.actions == "aim",
+            whole_battles=settings.episode == "battle",
+            action_size=self.actions[0].size,
+            match_stride=self.matches.strides[0],
+            sights=[address(sights) for sights in self.sights],
+            sight_stride=self.sights[0].strides[0],
+            selection=select(settings.attribute_names),
+            share_count=len(self._arrays["shares"]),
+        )
+        hall.threads = min(hall.threads, hall.share_count)
+        for tally, prices in zip(
+            (hall.own_worth, hall.enemy_worth), REWARDS[settings.reward], strict=True
+        ):
+            for name, price in prices.items():
+                setattr(tally, name, price)
+        self._list_crews()
+        self._location = address(hall)
+        self._helpers = None
+        if hall.threads > 1:
+            keep = hall, self._arrays, self._sight_rows, self.rosters
+            self._helpers = Helpers(self._location, hall.threads - 1, keep)
+            weakref.finalize(self, self._helpers.close)
+
+    def _allocate(self) -> None:
+        settings, duels, space = self.settings, self.duels, self.action_space
+        rows = self._options["open_seats"] * duels
+        self._shape = (rows, len(settings.attribute_names))
+        self._match_rows = aligned_bytes(duels, Match.dtype.itemsize)
+        self._sight_rows = aligned_bytes(2 * duels, Sight.dtype.itemsize)
+        self.matches = as_records(self._match_rows, Match)
+        self.sights = np.split(as_records(self._sight_rows, Sight), 2)
+        for fields in (self.matches["world"], *(sights["percept"] for sights in self.sights)):
+            fields["width"], fields["height"] = settings.width, settings.height
+
+        self.actions = np.zeros((max(rows, 1), *(space.shape or ())))
+        limits = np.zeros_like(self.actions) + getattr(space, "nvec", getattr(space, "n", 0))
+        self.final_observations = np.zeros(self._shape, np.float32)
+        self.rewards = np.zeros((2, duels))
+        self.terminated, self.truncated = np.zeros(duels, bool), np.zeros(duels, bool)
+        self.gains = np.zeros((duels, len(GAINS)))
+        self.results, self.shot_reports = zeros(Result, duels), zeros(ShotReport, duels)
+        self._result_bytes = self.results.view(np.uint8)
+        shared = (
+            "actions final_observations rewards terminated truncated gains results shot_reports"
+        )
+        self._arrays = {
+            **{name: getattr(self, name) for name in shared.split()},
+            "matches": self._match_rows,
+            "action_limits": limits,
+            "restart": np.zeros(duels, bool),
+            "shares": aligned_bytes(-(-duels // SHARE), 8),
+        }
+
+    def _list_crews(self) -> None:
+        for index, roster in enumerate(self.rosters):
+            self.hall.crews[index] = roster.crew
+        self.hall.crew_count = len(self.rosters)
+        self._scripted = [roster for roster in self.rosters if roster.hosts]
+
+    def add_crew(self, bot: Bot) -> int:
+        """Give a bot the sight of seat 0, but no say. Returns the crew's number."""
+        if len(self.rosters) == state.MAX_CREWS:
+            raise ValueError(f"An env takes at most {state.MAX_CREWS - 2} reference policies.")
+        check_memory(self.duels, [*self._crews, [bot]])
+        self.rosters.append(Roster([bot], self.duels, advising=self.advising))
+        self._crews.append([bot])
+        self._list_crews()
+        return len(self.rosters) - 1
+
+    def raise_errors(self) -> None:
+        """Raise what a Python bot raised during the last call."""
+        for roster in self._scripted:
+            roster.raise_errors()
+
+    def reset(self, seeds: Sequence[int | None] | None = None, mask: Array = None) -> Array:
+        """Start the next episode of each duel in `mask`; with a seed, in a new battle."""
+        chosen = np.ones(self.duels, bool) if mask is None else mask
+        if not self.started and not chosen.all():
+            raise ResetNeeded("Reset every env once before using reset_mask.")
+        seeds = [None] * self.duels if seeds is None else seeds
+        fresh = [i for i in np.flatnonzero(chosen) if seeds[i] is not None or not self.started]
+        self.matches["random"]["state"][fresh] = [state_from(seeds[duel]) for duel in fresh]
+        self.matches["round"][fresh] = -1
+        self._arrays["restart"][:] = chosen
+        self.started = self.hall.resetting = True
+        observations = np.empty(self._shape, np.float32)
+        try:
+            run(self._location, observations, 0)
+        finally:
+            self.hall.resetting = False
+        self.raise_errors()
+        return observations
+
+    def set_actions(self, actions: Any, shape: tuple[int, ...], rows: Any = ...) -> None:
+        try:
+            array = np.asarray(actions)
+        except ValueError:  # ragged
+            array = np.empty(0, object)
+        if array.shape != shape or array.dtype.kind not in "iufb":
+            raise ValueError(
+                f"Expected numbers of shape {shape} as the action, for {self.action_space}; got "
+                f"{array.dtype} of shape {array.shape}."
+            )
+        self.actions[rows] = array
+
+    def step(self) -> tuple[Array, int]:
+        """Step with `actions`. Returns the observations, and whether any episode ended."""
+        if not self.started:
+            raise ResetNeeded("Call reset() before step().")
+        if self._helpers:
+            self._helpers.wake()
+        observations = np.empty(self._shape, np.float32)
+        status = run(self._location, observations, 0)
+        if status >= BAD_ACTION:
+            raise self._refusal(status)
+        if self._scripted:
+            self.raise_errors()
+        return observations, status
+
+    def take_results(self) -> Array:
+        """A copy of `results`, which is zero where the last step ended no episode."""
+        return np.frombuffer(bytearray(self._result_bytes), Result.dtype)
+
+    def _refusal(self, status: int) -> Exception:
+        if status == NEEDS_RESET:
+            over = np.flatnonzero(self.matches["over"]).tolist()
+            which = f" in envs {over}" if self.duels > 1 else ""
+            return ResetNeeded(f"The episode is over{which}: call reset() before step().")
+        limits = self._arrays["action_limits"]
+        chosen = (
+            (self.actions >= 0) & (self.actions < limits) & (np.rint(self.actions) == self.actions)
+        )
+        row = np.argwhere(np.isnan(self.actions) | ((limits > 0) & ~chosen))[0, 0]
+        which = f" of env {row}" if self.duels > 1 else ""
+        action = np.array2string(self.actions[row], formatter={"all": "{:g}".format})
+        cause = "holds NaN" if np.isnan(self.actions[row]).any() else "is out of range"
+        return ValueError(
+            f"The action{which}, {action}, {cause}; the space is {self.action_space}."
+        )
+
+    def close(self) -> None:
+        if self._helpers:
+            self._helpers.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Addresses mean nothing to a copy, so it is built anew and given the duels' bytes."""
+        names = "settings", "advising", "duels", "_crews", "_options"
+        return {
+            "recipe": {name: getattr(self, name) for name in names},
+            "progress": {"started": self.started, "references": self.references},
+            "rows": (self._match_rows, self._sight_rows),
+            "rosters": [roster.state() for roster in self.rosters],
+        }
+
+    def __setstate__(self, saved: dict[str, Any]) -> None:
+        vars(self).update(saved["recipe"])
+        self._build()
+        vars(self).update(saved["progress"])
+        self._match_rows[:], self._sight_rows[:] = saved["rows"]
+        for roster, roster_state in zip(self.rosters, saved["rosters"], strict=True):
+            roster.restore(roster_state)

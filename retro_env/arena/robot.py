@@ -1,0 +1,50 @@
+"""A bot outside the simulator, fed with percepts from anywhere."""
+
+from retro_env.control.program import Crew, act, enlist, mind_of, program_of, think
+from retro_env.control.registry import BotSpec, find_bot
+from retro_env.control.roster import Roster
+from retro_env.jit.decorators import entry
+from retro_env.jit.random import state_from
+from retro_env.jit.records import aligned_bytes, as_records
+from retro_env.sight.state import Sight
+from retro_env.sight.tracking import sense
+from retro_env.sim.duel import Command
+from retro_env.sim.percept import Percept
+
+NO_NEW_BATTLE = -1
+
+
+@entry
+def decide(crew: Crew, sight: Sight, seed: int) -> None:
+    if seed != NO_NEW_BATTLE:
+        enlist(crew, 0, 0, seed)
+    program, mind = program_of(crew, 0), mind_of(crew, 0)
+    sense(sight, program.waves)
+    think(program, sight, mind)
+    act(program, sight, mind)
+
+
+class Robot:
+    """Fill in `percept` and call `act`, for every tick from each round's tick 0 to its last.
+
+    Tick 0 of round 0 starts a new battle. `percept.enemy` keeps the latest scan, so leave it alone
+    in a tick without one.
+    """
+
+    def __init__(self, bot: BotSpec, seed: int | None = None) -> None:
+        self._roster = Roster([find_bot(bot)], 1)
+        self._seed = state_from(seed) >> 2
+        self.sight: Sight = as_records(aligned_bytes(1, Sight.dtype.itemsize), Sight)[0]
+        self.percept: Percept = self.sight.percept
+        self._command = self._roster.minds["command"]
+        self._clock = self.sight["percept"][["round", "tick"]]  # type: ignore[index]
+        self._started = False
+
+    def act(self) -> Command:
+        fresh = self._clock.item() == (0, 0)
+        if not (fresh or self._started):
+            raise ValueError("A battle starts with tick 0 of round 0.")
+        self._started, self._seed = True, self._seed + fresh
+        decide(self._roster.crew, self.sight, self._seed if fresh else NO_NEW_BATTLE)
+        self._roster.raise_errors()
+        return Command(*self._command.item())

@@ -1,0 +1,128 @@
+"""The records that the step kernel works on."""
+
+from retro_env.control.observation import Selection
+from retro_env.control.program import Crew
+from retro_env.jit.decorators import kernel
+from retro_env.jit.memory import viewer
+from retro_env.jit.random import Random
+from retro_env.jit.records import Record, array, u64
+from retro_env.sight.state import Sight
+from retro_env.sim.state import World
+
+MAX_CREWS = 10  # the two that play, and reference bots that only look on
+NEXT_STEP, SAME_STEP, DISABLED = range(3)  # when a finished episode gives way to the next
+MAX_STEP_HITS = 16
+
+
+class Tally(Record):
+    """One side's gains, or what each is worth as reward."""
+
+    damage: float  # points for bullet and ram damage
+    bonus: float  # points for kills and survival
+    hits: float
+    wins: float
+    shots: float
+
+
+class Match(Record):
+    """One duel of a batch, with its battle and its episode."""
+
+    random: Random  # draws opponents, starts and seeds, so that play does not disturb them
+    round: int  # -1 before a new battle
+    over: bool  # the episode has ended
+    timed_out: bool
+    ticks_left: int  # in this step
+    steps: int
+    ticks: int  # in the episode's earlier rounds
+    first_shot: int  # tank 0's shots and hits in this round, before this step
+    first_hit: int
+    episode_return: float
+    battle_seed: u64
+    banked: list[Tally] = array(Tally, 2)  # in the episode's earlier rounds
+    reported: list[Tally] = array(Tally, 2)  # in the episode, up to the last step
+    world: World
+
+
+class Gains(Record):
+    """The components of one step's reward, for seat 0."""
+
+    damage_dealt: float
+    damage_taken: float
+    bonus_won: float
+    bonus_lost: float
+
+
+class Result(Record):
+    """A finished episode, for seat 0."""
+
+    outcome: int
+    score: float
+    enemy_score: float
+    shots: int
+    hits: int
+    enemy_shots: int
+    enemy_hits: int
+    wins: int
+    losses: int
+    ticks: int
+    opponent: int
+    episode_return: float
+    steps: int
+
+
+class ShotReport(Record):
+    shot: int  # the number in its episode of the shot that this step fired, or -1
+    hit_count: int
+    hit_shots: list[int] = array(int, MAX_STEP_HITS)  # of those that hit in it, padded with -1
+
+
+class Hall(Record):
+    """A batch's settings, and where its arrays lie."""
+
+    duels: int
+    open_seats: int  # how many seats take actions: none, the first, or both
+    rounds: int
+    max_ticks: int
+    max_steps: int
+    frame_skip: int
+    by_shot: bool  # a step lasts until the next shot is due
+    whole_battles: bool
+    autoreset: int
+    resetting: bool  # this call starts the duels marked in `restart`, and steps none
+    action_size: int
+    action_limits: int  # for each value, its number of choices, or 0 in a Box
+    own_worth: Tally
+    enemy_worth: Tally
+    matches: int
+    match_stride: int
+    sights: list[int] = array(int, 2)
+    sight_stride: int
+    restart: int
+    actions: int
+    observations: int
+    final_observations: int
+    rewards: int
+    terminated: int
+    truncated: int
+    gains: int
+    results: int
+    shot_reports: int
+    crew_count: int
+    crews: list[Crew] = array(Crew, MAX_CREWS)
+    selection: Selection
+    shares: int  # see threads.py
+    share_count: int
+    threads: int
+
+
+hall_at, match_at, sight_at = viewer(Hall), viewer(Match), viewer(Sight)
+
+
+@kernel
+def match_of(hall: Hall, duel: int) -> Match:
+    return match_at(hall.matches + duel * hall.match_stride)
+
+
+@kernel
+def sight_of(hall: Hall, seat: int, duel: int) -> Sight:
+    return sight_at(hall.sights[seat] + duel * hall.sight_stride)

@@ -1,0 +1,1 @@
+"""From a sight to a command: bots, their parts, actions and observations."""

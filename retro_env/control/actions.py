@@ -1,0 +1,70 @@
+"""The action modes: their spaces, and what an action asks of the tank."""
+
+import numpy as np
+from gymnasium import spaces
+
+from retro_env.control.mind import GUESS_FACTORS, Intent
+from retro_env.control.steering import FAR
+from retro_env.jit.arithmetic import clamp, copysign
+from retro_env.jit.decorators import kernel
+from retro_env.jit.records import Array
+from retro_env.sight.state import Sight
+from retro_env.sim import rules
+
+# A mode is the set of what its intent takes over from the bot's parts.
+STEERS, AIMS, RAW = 1, 2, 4
+TACTICAL = STEERS | AIMS
+MODES = {"tactical": TACTICAL, "raw": RAW, "aim": AIMS, "dodge": STEERS}
+
+REVERSE, STOP, FORWARD = range(3)
+ATTACK_DEGREES = (-45, -20, 0, 20, 45)
+APPROACHES = np.sin(np.radians(ATTACK_DEGREES))
+FACTORS = np.linspace(-1.0, 1.0, GUESS_FACTORS)
+POWERS = np.array([0.0, 0.1, 0.5, 1.0, 1.5, 2.0, 3.0])
+RADAR_TURNS = np.radians([-45.0, -15.0, -3.0, 3.0, 15.0, 45.0])
+ATTACKS = len(APPROACHES)
+
+# The most that a tick can change, with the body and the gun helping what they carry.
+GUN_REACH = rules.MAX_BODY_TURN + rules.MAX_GUN_TURN
+RADAR_REACH = GUN_REACH + rules.MAX_RADAR_TURN
+MAX_ACTION = 5
+
+
+def action_space(mode: str, radar: str) -> spaces.Space:
+    if mode == "raw":
+        return spaces.Box(-1.0, 1.0, (4 + (radar == "manual"),), np.float32)
+    if mode == "tactical":
+        manual = [len(RADAR_TURNS)] * (radar == "manual")
+        return spaces.MultiDiscrete([3, ATTACKS, GUESS_FACTORS, len(POWERS), *manual])
+    return spaces.Discrete(GUESS_FACTORS if mode == "aim" else 3 * ATTACKS)
+
+
+@kernel
+def set_movement(sight: Sight, intent: Intent, way: int, attack: int) -> None:
+    """The way is relative to our direction of orbit, so mirrored situations need one answer."""
+    intent.direction = sight.own.direction * copysign(1.0, way - 0.5)
+    intent.speed = rules.MAX_SPEED * (way != STOP)
+    intent.approach = APPROACHES[attack]
+
+
+@kernel
+def take_action(mode: int, action: Array, sight: Sight, intent: Intent) -> None:
+    """`action` is a valid one, as floats; a fifth value is for a manual radar."""
+    command = intent.command
+    if mode == TACTICAL:
+        set_movement(sight, intent, int(action[0]), int(action[1]))
+        intent.guess_factor, intent.power = FACTORS[int(action[2])], POWERS[int(action[3])]
+        if len(action) == MAX_ACTION:
+            command.radar_turn = RADAR_TURNS[int(action[4])]
+    elif mode == RAW:
+        velocity = clamp(action[0], -1.0, 1.0) * rules.MAX_SPEED
+        command.distance, command.max_speed = copysign(FAR, velocity), abs(velocity)
+        command.turn = clamp(action[1], -1.0, 1.0) * rules.MAX_BODY_TURN
+        command.gun_turn = clamp(action[2], -1.0, 1.0) * GUN_REACH
+        command.fire = clamp(action[3], -1.0, 1.0) * rules.MAX_POWER
+        if len(action) == MAX_ACTION:
+            command.radar_turn = clamp(action[4], -1.0, 1.0) * RADAR_REACH
+    elif mode == AIMS:
+        intent.guess_factor = FACTORS[int(action[0])]
+    else:
+        set_movement(sight, intent, int(action[0]) // ATTACKS, int(action[0]) % ATTACKS)

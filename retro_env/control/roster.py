@@ -1,0 +1,106 @@
+"""The Python side of a Crew: it compiles bots and owns their memory."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from retro_env.control.actions import MODES
+from retro_env.control.bot import Bot, Part, compiled
+from retro_env.control.mind import Mind
+from retro_env.control.program import PILOT, Crew, Program
+from retro_env.control.scripts import ScriptHost, ScriptMemory
+from retro_env.jit.records import CACHE_LINE, Record, address, aligned_bytes, as_records, new, zeros
+
+
+def parts_of(bot: Bot) -> list[Part | None]:
+    """In the order of a program's slots."""
+    power = bot.gun.power if isinstance(bot.gun.power, Part) else None
+    return [bot.movement, power, bot.gun.aim, bot.pilot]
+
+
+def layout(bot: Bot) -> tuple[list[tuple[int, int]], int]:
+    """The offset and wiped size of each part's memory, after the mind, and the size of them all."""
+    kinds: list[type[Record] | None] = [part and part.memory for part in parts_of(bot)]
+    if bot.script:
+        kinds[PILOT] = ScriptMemory
+    places, end = [], Mind.dtype.itemsize
+    for kind in kinds:
+        large = kind is not None and kind.dtype.itemsize > CACHE_LINE
+        end += -end % (CACHE_LINE if large else 8)
+        places.append((end, kind.wiped_bytes if kind else 0))
+        end += kind.dtype.itemsize if kind else 0
+    return places, end
+
+
+def bytes_per_duel(bots: Sequence[Bot]) -> int:
+    return max(layout(bot)[1] for bot in bots)
+
+
+class Roster:
+    """`duels` minds in one seat, each able to run any of `bots`."""
+
+    def __init__(
+        self, bots: Sequence[Bot], duels: int, seat: int = 0, advising: bool = False
+    ) -> None:
+        self.bots = list(bots)
+        self.rows = aligned_bytes(duels, bytes_per_duel(bots))
+        self.minds = as_records(self.rows, Mind)
+        self.programs = zeros(Program, len(bots))
+        self.errors: list[BaseException] = []
+        self.hosts = {
+            number: ScriptHost(bot.script, self.errors)
+            for number, bot in enumerate(bots)
+            if bot.script
+        }
+        for number, bot in enumerate(bots):
+            self._compile(number, bot, advising)
+        self.set_weights(np.ones(len(bots)))
+        self.crew = new(
+            Crew,
+            minds=address(self.rows),
+            stride=self.rows.strides[0],
+            programs=address(self.programs),
+            program_count=len(bots),
+            seat=seat,
+        )
+
+    def _compile(self, number: int, bot: Bot, advising: bool) -> None:
+        program, parts = self.programs[number], parts_of(bot)
+        for slot, part, place in zip(program.slots, parts, layout(bot)[0], strict=True):
+            slot.memory, slot.wiped_bytes = place
+            if part:
+                slot.function = compiled(part.function).address
+                slot.parameters = 0 if part.parameters is None else address(part.parameters)
+        if bot.script:
+            program.slots[PILOT].function = self.hosts[number].address
+        program.mode = MODES[bot.actions] if bot.actions else 0
+        program.power = 0.0 if isinstance(bot.gun.power, Part) else bot.gun.power
+        program.waves = bool(bot.actions) or any(part.waves for part in parts if part)
+        program.locks_radar, program.advising = bot.radar == "lock", advising or bot.advising
+
+    def set_weights(self, weights: Any) -> None:
+        """The relative chance of each bot, from the next battle on."""
+        weights = np.asarray(weights, float)
+        if weights.shape != (len(self.bots),) or not (
+            (weights >= 0).all() and 0 < weights.sum() < np.inf
+        ):
+            raise ValueError(
+                f"Expected {len(self.bots)} finite weights from 0 up, not all 0; got {weights}."
+            )
+        totals = np.cumsum(weights)
+        self.programs["weight"] = totals / totals[-1]
+
+    def raise_errors(self) -> None:
+        """Raise what a Python bot raised since the last call."""
+        if self.errors:
+            raise self.errors.pop()
+
+    def state(self) -> dict[str, Any]:
+        scripts = {number: host.instances for number, host in self.hosts.items()}
+        return {"rows": self.rows, "weights": self.programs["weight"], "scripts": scripts}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.rows[:], self.programs["weight"] = state["rows"], state["weights"]
+        for number, instances in state["scripts"].items():
+            self.hosts[number].instances.update(instances)

@@ -1,0 +1,70 @@
+"""Driving without trigonometry. The kernels that take lanes also serve movement prediction."""
+
+from retro_env.jit.arithmetic import clamp, copysign, fma, sqrt
+from retro_env.jit.decorators import kernel
+from retro_env.sight.state import Sight
+from retro_env.sight.walls import smooth
+from retro_env.sim.percept import Percept
+from retro_env.sim.rules import HALF_TANK, MAX_SPEED
+from retro_env.sim.state import Orders
+
+STICK = 130.0  # how far ahead wall smoothing looks; at full speed a tank turns on a 115 px radius
+WALL_MARGIN = HALF_TANK + 2.0
+FAR = 1000.0
+
+
+@kernel
+def orbit_course(
+    percept: Percept, x: float, y: float, dx: float, dy: float, direction: float, approach: float
+) -> tuple[float, float]:
+    """The unit vector to drive along from (x, y), round a centre that lies towards (dx, dy).
+
+    `approach` is the sine of the attack angle. Takes scalars or lanes.
+    """
+    across, towards = STICK * sqrt(1.0 - approach * approach) * direction, STICK * approach
+    stick_x, stick_y = fma(dx, towards, -dy * across), fma(dy, towards, dx * across)
+    stick_x, stick_y = smooth(percept, WALL_MARGIN, x, y, stick_x, stick_y, direction)
+    return stick_x * (1.0 / STICK), stick_y * (1.0 / STICK)
+
+
+@kernel
+def tack(dx: float, dy: float, course_x: float, course_y: float) -> tuple[float, float]:
+    """The gear (1 or -1) and the turn that put the nearer end of a tank on a course.
+
+    The turn is given as its sine, which is within 0.5% of any that a tick allows. Scalars or lanes.
+    """
+    gear = copysign(1.0, fma(dx, course_x, dy * course_y))
+    return gear, gear * fma(course_x, dy, -course_y * dx)
+
+
+@kernel
+def rotate(dx: float, dy: float, turn: float) -> tuple[float, float]:
+    """A heading's vector after one tick's turn, by series. Takes scalars or lanes."""
+    square = turn * turn
+    sine, cosine = fma(turn * square, -1.0 / 6.0, turn), fma(square, -0.5, 1.0)
+    return fma(dx, cosine, dy * sine), fma(dy, cosine, -dx * sine)
+
+
+@kernel
+def drive_along(
+    sight: Sight, command: Orders, course_x: float, course_y: float, speed: float
+) -> None:
+    """Drive along a unit vector, in reverse if that takes less turning."""
+    gear, command.turn = tack(sight.percept.me.dx, sight.percept.me.dy, course_x, course_y)
+    command.distance, command.max_speed = gear * FAR, speed
+
+
+@kernel
+def orbit(
+    sight: Sight, command: Orders, direction: float, approach: float, speed: float = MAX_SPEED
+) -> None:
+    """Circle the enemy, clockwise for direction 1, and slide along walls."""
+    me = sight.percept.me
+    x, y = orbit_course(sight.percept, me.x, me.y, sight.dx, sight.dy, direction, approach)
+    drive_along(sight, command, x, y, speed)
+
+
+@kernel
+def approach_for(distance: float, wanted: float) -> float:
+    """The `approach` that holds a distance."""
+    return clamp((distance - wanted) * (1.0 / 250.0), -0.7, 0.7)

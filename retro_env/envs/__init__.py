@@ -1,0 +1,1 @@
+"""The interfaces to an Arena: Gymnasium, single and vector, and PettingZoo."""

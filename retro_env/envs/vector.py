@@ -1,0 +1,140 @@
+"""The native Gymnasium vector environment."""
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from retro_env.arena import state
+from retro_env.control.names import choose
+from retro_env.envs.base import RENDER_FPS, RENDER_MODES, RESULTS, ArenaInterface
+from retro_env.jit.records import Array
+
+AUTORESETS = {
+    AutoresetMode.NEXT_STEP: state.NEXT_STEP,
+    AutoresetMode.SAME_STEP: state.SAME_STEP,
+    AutoresetMode.DISABLED: state.DISABLED,
+}
+
+
+def seeds_for(seed: int | Sequence[int | None] | None, count: int) -> list[Any]:
+    """As in Gymnasium and SB3, env i takes `seed + i`."""
+    if isinstance(seed, numbers.Integral):
+        return list(range(int(seed), int(seed) + count))
+    if seed is None:
+        return [None] * count
+    if not isinstance(seed, Sequence | np.ndarray) or len(seed) != count:
+        raise ValueError(f"seed must be a whole number, None or a list of {count}; got {seed!r}.")
+    return list(seed)
+
+
+class RetroVectorEnv(ArenaInterface, VectorEnv):
+    """`num_envs` of `RetroEnv`, stepped by one compiled call on `num_threads` threads."""
+
+    metadata = {
+        "render_modes": RENDER_MODES,
+        "render_fps": RENDER_FPS,
+        "autoreset_mode": AutoresetMode.NEXT_STEP,
+    }
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        num_threads: int = 1,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(autoreset_mode, AutoresetMode):
+            names = [mode.value for mode in AUTORESETS]
+            autoreset_mode = AutoresetMode(choose("autoreset_mode", autoreset_mode, names))
+        arena = self.open_arena(
+            settings,
+            render_mode,
+            num_envs,
+            autoreset=AUTORESETS[autoreset_mode],
+            num_threads=num_threads,
+            max_steps=max_episode_steps,
+        )
+        self.metadata = {**self.metadata, "autoreset_mode": autoreset_mode}
+        self.num_envs = arena.duels
+        self.single_observation_space = arena.observation_space
+        self.single_action_space = arena.action_space
+        self.observation_space = batch_space(arena.observation_space, self.num_envs)
+        self.action_space = batch_space(arena.action_space, self.num_envs)
+        self._same_step = autoreset_mode is AutoresetMode.SAME_STEP
+        self._by_shot = arena.settings.actions == "aim"
+        self._everyone = np.ones((4, self.num_envs), bool)
+
+    def reset(
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Array, dict[str, Any]]:
+        seeds, mask = seeds_for(seed, self.num_envs), (options or {}).get("reset_mask")
+        if mask is not None:
+            mask = np.asarray(mask)
+            if mask.shape != (self.num_envs,) or mask.dtype != bool:
+                raise ValueError(f"reset_mask must be {self.num_envs} booleans; got {mask!r}.")
+        observations = self.arena.reset(seeds, mask)
+        super().reset(seed=None if seeds[0] is None else int(seeds[0]))
+        if self.render_mode == "human":
+            self.draw()
+        return observations, {}
+
+    def step(self, actions: Any) -> tuple[Array, Array, Array, Array, dict[str, Any]]:
+        arena = self.arena
+        arena.set_actions(actions, arena.actions.shape)
+        observations, ended = arena.step()
+        gains, masks = arena.gains.T.copy(), self._everyone.copy()
+        info = {
+            "damage_dealt": gains[0],
+            "_damage_dealt": masks[0],
+            "damage_taken": gains[1],
+            "_damage_taken": masks[1],
+            "bonus_won": gains[2],
+            "_bonus_won": masks[2],
+            "bonus_lost": gains[3],
+            "_bonus_lost": masks[3],
+        }
+        if self._by_shot:
+            for name in ("shot", "hit_shots"):
+                info[name], info[f"_{name}"] = arena.shot_reports[name].copy(), masks[0].copy()
+        if ended:
+            self._add_results(info)
+        if self.render_mode == "human":
+            self.draw()
+        flags = arena.terminated.copy(), arena.truncated.copy()
+        return observations, arena.rewards[0].copy(), *flags, info
+
+    def _add_results(self, info: dict[str, Any]) -> None:
+        arena = self.arena
+        done = arena.terminated | arena.truncated
+        results = arena.take_results()
+        final = {}
+        for name, mask in zip(RESULTS, done[None].repeat(len(RESULTS), 0), strict=True):
+            final[name], final[f"_{name}"] = results[name], mask
+        if not self._same_step:
+            info.update(final)
+            return
+        observations = np.full(self.num_envs, None)
+        for index in np.flatnonzero(done):
+            observations[index] = arena.final_observations[index].copy()
+        final.update({key: done.copy() if key[0] == "_" else info[key].copy() for key in info})
+        info.update(
+            final_obs=observations, _final_obs=done, final_info=final, _final_info=done.copy()
+        )
+
+    def render(self) -> Any:
+        if self.render_mode != "rgb_array":
+            return self.draw()
+        return tuple(self.draw(duel) for duel in range(self.num_envs))
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self.shut()

@@ -1,0 +1,1 @@
+"""What the kernels are written in: decorators, records, SIMD lanes and fast arithmetic."""

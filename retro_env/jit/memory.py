@@ -1,0 +1,139 @@
+"""Addresses, stack space and atomics, for compiled code only."""
+
+import math
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from retro_env.jit.records import Record
+
+POINTER = cgutils.voidptr_t
+WORD = ir.IntType(64)
+
+
+def viewer(kind: type[Record]) -> Any:
+    """Make `view(address)`, which gives the record of this kind at an address."""
+    record = numba.from_dtype(kind.dtype)
+
+    @intrinsic
+    def view(typing: Any, address: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return builder.inttoptr(args[0], context.get_value_type(record))
+
+        return record(types.int64), emit
+
+    return view
+
+
+def _array_over(context: Any, builder: Any, kind: Any, data: Any, length: Any) -> Any:
+    item = context.get_data_type(kind.dtype)
+    size = WORD(context.get_abi_sizeof(item))
+    result = context.make_array(kind)(context, builder)
+    data = builder.bitcast(data, item.as_pointer())
+    populate_array(result, data, [length], [size], size, meminfo=None)
+    return result._getvalue()
+
+
+def _item_type(item: Any) -> Any:
+    return item.instance_type if isinstance(item, types.NumberClass) else item.dtype
+
+
+@intrinsic
+def array_at(typing: Any, address: Any, length: Any, item: Any) -> Any:
+    """The array of `length` items at an address. `item` is a number class or a dtype."""
+    kind = types.Array(_item_type(item), 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _array_over(context, builder, kind, builder.inttoptr(args[0], POINTER), args[1])
+
+    return kind(types.int64, types.int64, item), emit
+
+
+def scratch(item: Any, *shape: int) -> Any:
+    """Make `space()`, which gives an uninitialised flat array on the calling kernel's stack."""
+    kind = types.Array(numba.from_dtype(item), 1, "C")
+    length = math.prod(shape)
+
+    @intrinsic
+    def space(typing: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            with builder.goto_entry_block():
+                data = builder.alloca(ir.ArrayType(context.get_data_type(kind.dtype), length))
+            data.align = 64
+            return _array_over(context, builder, kind, data, WORD(length))
+
+        return kind(), emit
+
+    return space
+
+
+@intrinsic
+def address_of(typing: Any, record: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ptrtoint(args[0], WORD)
+
+    return types.int64(record), emit
+
+
+@intrinsic
+def wipe(typing: Any, address: Any, size: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.memset(builder, builder.inttoptr(args[0], POINTER), args[1], 0)
+
+    return types.void(types.int64, types.int64), emit
+
+
+@intrinsic
+def assign(typing: Any, target: Any, source: Any) -> Any:
+    """Copy one record over another of the same kind."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        cgutils.raw_memmove(builder, args[0], args[1], WORD(target.size), 1)
+
+    return (types.void(target, source), emit) if target == source else None
+
+
+@intrinsic
+def prefetch(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [POINTER, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.inttoptr(args[0], POINTER), flag(0), flag(3), flag(1)])
+
+    return types.void(types.int64), emit
+
+
+@intrinsic
+def call(typing: Any, function: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
+    """Call the C function at an address with four addresses; it may declare fewer."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [WORD] * 4)
+        builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
+
+    return types.void(*[types.int64] * 5), emit
+
+
+@intrinsic
+def atomic_load(typing: Any, address: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load_atomic(builder.inttoptr(args[0], WORD.as_pointer()), "acquire", 8)
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
+def atomic_swap(typing: Any, address: Any, expected: Any, value: Any) -> Any:
+    """Store `value` if the word holds `expected`, and say whether it did."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = builder.inttoptr(args[0], WORD.as_pointer())
+        return builder.extract_value(builder.cmpxchg(word, args[1], args[2], "seq_cst"), 1)
+
+    return types.boolean(*[types.int64] * 3), emit

@@ -1,0 +1,100 @@
+"""Named fields for compiled code: a class's annotations become an aligned NumPy dtype."""
+
+import inspect
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+Array: TypeAlias = Any
+f32: TypeAlias = Annotated[float, np.float32]
+i32: TypeAlias = Annotated[int, np.int32]
+u64: TypeAlias = Annotated[int, np.uint64]
+CACHE_LINE = 64
+
+
+class ArrayField(NamedTuple):
+    item: Any
+    shape: tuple[int, ...]
+    wiped: bool
+
+
+def array(item: Any, *shape: int, wiped: bool = True) -> Any:
+    """Declare a field that is a fixed-size array.
+
+    A bot's memory is zeroed before each battle. Large arrays that are always written before they
+    are read can come last with `wiped=False`, and then start with any content.
+    """
+    return ArrayField(item, shape, wiped)
+
+
+def dtype_of(annotation: Any) -> np.dtype[Any]:
+    if isinstance(annotation, type) and issubclass(annotation, Record):
+        return annotation.dtype
+    return np.dtype(getattr(annotation, "__metadata__", (annotation,))[0])
+
+
+class Record:
+    """Base of all state. Instances are NumPy records, made by `new`, and passed by reference."""
+
+    dtype: ClassVar[np.dtype[Any]]
+    scalar: ClassVar[np.dtype[Any]]  # the same, with its fields as attributes in Python
+    wiped_bytes: ClassVar[int]
+
+    def __init_subclass__(cls) -> None:
+        annotations = inspect.get_annotations(cls, eval_str=True)
+        arrays = {name: getattr(cls, name) for name in annotations if name in vars(cls)}
+        fields = [
+            (name, dtype_of(arrays[name].item), arrays[name].shape)
+            if name in arrays
+            else (name, dtype_of(annotation))
+            for name, annotation in annotations.items()
+        ]
+        cls.dtype = np.dtype(fields, align=True)
+        cls.scalar = np.dtype((np.record, cls.dtype))
+        cls.wiped_bytes = 0
+        for name, annotation in annotations.items():
+            if name not in arrays or arrays[name].wiped:
+                size = getattr(annotation, "wiped_bytes", cls.dtype[name].itemsize)
+                cls.wiped_bytes = offset_of(cls, name) + size
+
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+def offset_of(kind: type[Record], name: str) -> int:
+    assert kind.dtype.fields is not None
+    return kind.dtype.fields[name][1]
+
+
+def zeros(kind: type[Record], count: int = 1) -> Array:
+    """An array of zeroed records."""
+    return np.zeros(count, kind.scalar)
+
+
+def new(kind: type[AnyRecord], **values: Any) -> AnyRecord:
+    """One record: zero but for `values`."""
+    record = zeros(kind)[0]
+    for name, value in values.items():
+        record[name] = value
+    return record
+
+
+def aligned_bytes(rows: int, size: int) -> Array:
+    """Zeroed rows of at least `size` bytes, each starting on a cache line.
+
+    A row is an odd number of lines long, so that the rows do not compete for one cache set.
+    """
+    stride = (-(-size // CACHE_LINE) | 1) * CACHE_LINE
+    raw = np.zeros(rows * stride + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + rows * stride].reshape(rows, stride)
+
+
+def as_records(rows: Array, kind: type[Record]) -> Array:
+    """The record at the start of each row of `aligned_bytes`."""
+    return np.ndarray(len(rows), kind.scalar, rows, strides=rows.strides[:1])
+
+
+def address(data: Any) -> int:
+    """Where an array or a record from `new` lies. The caller keeps it alive."""
+    return np.asarray(data).ctypes.data

@@ -1,0 +1,1 @@
+"""What a robot works out from its percepts: tracks, waves and targeting attributes."""

@@ -1,0 +1,47 @@
+"""The precise maximum escape angle (MEA), in closed form."""
+
+from retro_env.jit.arithmetic import clamp, fma, maximum, sqrt, where
+from retro_env.jit.decorators import kernel
+from retro_env.jit.trig import angle_of
+from retro_env.sight.walls import smooth
+from retro_env.sim.percept import Percept
+from retro_env.sim.rules import HALF_TANK, MAX_SPEED
+
+# A cornered tank has no room at all, and GuessFactors divide by the MEA.
+LEAST_MEA = 0.05
+
+
+@kernel
+def escape_angle(
+    percept: Percept,
+    x: float,
+    y: float,
+    gap_x: float,
+    gap_y: float,
+    bullet_speed: float,
+    side: float,
+    velocity: float,
+) -> float:
+    """How far round a shooter at (x, y) a target `gap` away can get. Takes scalars or lanes.
+
+    `side` is 1 for clockwise, and `velocity` is the target's lateral velocity to that side.
+
+    A target that needs time to reach full speed lags behind one that has it, which makes the angle
+    asin(8 / bullet speed) - asin(lag / distance). The points it can reach before the bullet fill
+    nearly a disc (Apollonius's), and walls push the best of them along the disc's rim.
+    """
+    accelerating = (MAX_SPEED - velocity) * (3.5 - 0.5 * velocity)
+    lag = where(velocity >= 0.0, accelerating, fma(velocity, 0.25 * velocity - 3.5, 28.0))
+    bullet_leg = sqrt(fma(bullet_speed, bullet_speed, -MAX_SPEED * MAX_SPEED))
+    lag_leg = sqrt(maximum(fma(gap_x, gap_x, gap_y * gap_y) - lag * lag, 0.0))
+    tangent = (MAX_SPEED * lag_leg - lag * bullet_leg) / fma(bullet_leg, lag_leg, MAX_SPEED * lag)
+    tangent = clamp(tangent, LEAST_MEA, 2.0)
+
+    square, sideways = tangent * tangent, tangent * side
+    centre_x, centre_y = fma(gap_x, square, gap_x), fma(gap_y, square, gap_y)
+    best_x, best_y = gap_y * sideways - gap_x * square, -gap_x * sideways - gap_y * square
+    best_x, best_y = smooth(percept, HALF_TANK, x + centre_x, y + centre_y, best_x, best_y, side)
+    best_x += centre_x
+    best_y = clamp(best_y + centre_y, HALF_TANK - y, percept.height - HALF_TANK - y)
+    angle = angle_of(best_x * gap_y - best_y * gap_x, fma(best_x, gap_x, best_y * gap_y))
+    return maximum(angle * side, LEAST_MEA)

@@ -1,0 +1,118 @@
+"""Waves, and the GuessFactors on them."""
+
+from retro_env.jit.arithmetic import fma, sqrt, where
+from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.lanes import lane, pack
+from retro_env.jit.records import Record, f32
+from retro_env.jit.trig import angle_of
+from retro_env.sight.escape import escape_angle
+from retro_env.sim.percept import Percept
+
+
+class Wave(Record):
+    """A shot that was, or could have been, aimed in `tick`, with what its target was doing then.
+
+    A gun turns in the tick after it aims, and fires in the one after that. So the wave starts where
+    the shooter stood a tick later, and in tick t its front has come `speed * (t - tick)`.
+    """
+
+    x: f32
+    y: f32
+    target_x: f32
+    target_y: f32
+    speed: f32
+    tick: f32
+    direction: f32  # of the target's orbit: 1 is clockwise
+    shooter_energy: f32
+    flight_time: f32
+    lateral_velocity: f32  # in `direction`
+    advancing_velocity: f32
+    acceleration: f32
+    forward_mea: f32
+    reverse_mea: f32
+    since_deceleration: f32
+    guess_factor: f32  # the target's, on the earlier wave that was reaching it
+
+
+@kernel
+def power_of(wave: Wave) -> float:
+    return (20.0 - wave.speed) * (1.0 / 3.0)
+
+
+@kernel
+def radius(wave: Wave, tick: float) -> float:
+    return wave.speed * (tick - wave.tick)
+
+
+@kernel
+def squared_distance(wave: Wave, x: float, y: float) -> float:
+    """Takes scalars or lanes."""
+    gap_x, gap_y = x - wave.x, y - wave.y
+    return fma(gap_x, gap_x, gap_y * gap_y)
+
+
+@kernel
+def has_reached(wave: Wave, tick: float, x: float, y: float) -> bool:
+    """Takes scalars or lanes."""
+    front = radius(wave, tick)
+    return front * front >= squared_distance(wave, x, y)
+
+
+@kernel
+def arrival(wave: Wave, tick: float, x: float, y: float) -> float:
+    """Ticks until the front reaches (x, y)."""
+    return sqrt(squared_distance(wave, x, y)) / wave.speed - (tick - wave.tick)
+
+
+@kernel
+def frame(wave: Wave, x: float, y: float) -> tuple[float, float]:
+    """(x, y) as the shooter saw it, not to scale: the target lies ahead and orbits to the right."""
+    ahead_x, ahead_y = wave.target_x - wave.x, wave.target_y - wave.y
+    x, y = x - wave.x, y - wave.y
+    return (x * ahead_y - y * ahead_x) * wave.direction, x * ahead_x + y * ahead_y
+
+
+@kernel
+def offset_at(wave: Wave, x: float, y: float) -> float:
+    """The angle from head-on to (x, y), positive in the orbit's direction. Scalars or lanes."""
+    right, ahead = frame(wave, x, y)
+    return angle_of(right, ahead)
+
+
+@kernel
+def factor_of(wave: Wave, offset: float) -> float:
+    """The GuessFactor of an offset. It lies beyond 1 where the target cannot get."""
+    return offset / where(offset >= 0.0, wave.forward_mea, wave.reverse_mea)
+
+
+@kernel
+def offset_of_factor(wave: Wave, factor: float) -> float:
+    return factor * where(factor >= 0.0, wave.forward_mea, wave.reverse_mea)
+
+
+@kernel
+def guess_factor(wave: Wave, x: float, y: float) -> float:
+    """Takes scalars or lanes."""
+    return factor_of(wave, offset_at(wave, x, y))
+
+
+@routine
+def retime(wave: Wave, percept: Percept, speed: float) -> None:
+    """Make a wave that of a bullet of another speed."""
+    if abs(speed - wave.speed) < 1e-4:
+        return
+    wave.flight_time *= wave.speed / speed
+    wave.speed = speed
+    sides = pack((1.0, -1.0, 1.0, -1.0))
+    same = pack((1.0, 1.0, 1.0, 1.0))
+    angles = escape_angle(
+        percept,
+        same * wave.x,
+        same * wave.y,
+        same * (wave.target_x - wave.x),
+        same * (wave.target_y - wave.y),
+        same * speed,
+        sides * wave.direction,
+        sides * wave.lateral_velocity,
+    )
+    wave.forward_mea, wave.reverse_mea = lane(angles, 0), lane(angles, 1)

@@ -1,0 +1,1 @@
+"""Robocode's rules for a duel, tick by tick."""

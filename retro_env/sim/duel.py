@@ -1,0 +1,180 @@
+"""One round, stepped from Python with commands for both tanks."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from retro_env.jit.decorators import entry
+from retro_env.jit.memory import viewer
+from retro_env.jit.random import state_from
+from retro_env.jit.records import Record, address, array, zeros
+from retro_env.sim import rules
+from retro_env.sim.percept import Percept
+from retro_env.sim.state import Orders, World
+from retro_env.sim.tick import perceive, place, play_tick, start_round
+
+
+class Command(NamedTuple):
+    """What a tank is asked to do for one tick. Angles are in radians, clockwise."""
+
+    distance: float = 0.0  # signed distance to drive and stop at
+    max_speed: float = rules.MAX_SPEED
+    turn: float = 0.0
+    gun_turn: float = 0.0  # of the absolute heading, whatever the body does
+    radar_turn: float = 0.0  # likewise
+    fire: float = 0.0  # bullet power; 0 or less holds fire
+
+
+class TankState(NamedTuple):
+    x: float
+    y: float
+    heading: float
+    gun_heading: float
+    radar_heading: float
+    velocity: float
+    energy: float
+    gun_heat: float
+    alive: bool
+    score: float  # in this round
+    scanned: bool
+
+
+class BulletState(NamedTuple):
+    owner: int
+    x: float
+    y: float
+    heading: float
+    power: float
+
+
+class Table(Record):
+    world: World
+    orders: list[Orders] = array(Orders, 2)
+    percepts: list[Percept] = array(Percept, 2)
+
+
+table_at = viewer(Table)
+DRAW_START, KEEP_START, STEP = range(3)
+
+
+@entry
+def run(location: int, task: int) -> None:
+    table = table_at(location)
+    world = table.world
+    if task == DRAW_START:
+        start_round(world, world.random)
+    elif task == STEP:
+        play_tick(world, table.orders[0], table.orders[1])
+    for index in range(2):
+        tank = world.tanks[index]
+        if task == KEEP_START:
+            place(tank, tank.body.x, tank.body.y, tank.body.heading)
+    for index in range(2):
+        percept = table.percepts[index]
+        percept.width, percept.height = world.width, world.height
+        perceive(world, index, percept)
+
+
+def check_command(command: Command) -> tuple[float, ...]:
+    """The command's values. Infinity means "as far as possible", as in Robocode."""
+    if not isinstance(command, Command):
+        raise TypeError(f"Expected a retro_env.Command; got {command!r}.")
+    for name, value in zip(Command._fields, command, strict=True):
+        if math.isnan(value):
+            raise ValueError(f"A command's {name} is NaN.")
+    return tuple(command)
+
+
+def tank_states(world: World) -> tuple[TankState, ...]:
+    return tuple(
+        TankState(
+            *map(float, (t.body.x, t.body.y, t.body.heading, t.gun_heading, t.radar_heading)),
+            *map(float, (t.body.velocity, t.body.energy, t.gun_heat)),
+            alive=bool(t.alive),
+            score=float(t.damage_points + t.bonus_points),
+            scanned=bool(t.scanned),
+        )  # type: ignore[misc]
+        for t in world.tanks
+    )
+
+
+def bullet_states(world: World) -> list[BulletState]:
+    return [
+        BulletState(owner, float(b.x), float(b.y), float(b.heading), float(b.power))
+        for owner, tank in enumerate(world.tanks)
+        for b in tank.bullets[: tank.bullet_count]
+    ]
+
+
+class Duel:
+    """One round between two tanks, on the same kernels as the environments.
+
+    `start` is two poses `(x, y, heading)`; without it they are drawn as Robocode draws them. `seed`
+    also decides the order in which tanks and bullets move, which the engine shuffles every tick.
+    """
+
+    def __init__(
+        self,
+        width: float = 800,
+        height: float = 600,
+        start: Sequence[Sequence[float]] | None = None,
+        seed: int | None = None,
+    ) -> None:
+        rules.check_field(width, height)
+        self._state = zeros(Table)
+        world = self._world
+        world.width, world.height, world.random.state = width, height, state_from(seed)
+        if start is not None:
+            poses = np.array(start, float)
+            if poses.shape != (2, 3) or not np.isfinite(poses).all():
+                raise ValueError(f"start must be two finite poses (x, y, heading); got {start!r}.")
+            room = np.array([width, height]) / 2
+            if (abs(poses[:, :2] - room) > room - rules.HALF_TANK).any():
+                raise ValueError(
+                    f"start must keep both tanks 18 px inside the field; got {start!r}."
+                )
+            for tank, (x, y, heading) in zip(world.tanks, poses, strict=True):
+                tank.body.x, tank.body.y, tank.body.heading = x, y, heading % math.tau
+        run(address(self._state), DRAW_START if start is None else KEEP_START)
+
+    @property
+    def _world(self) -> World:
+        return self._state[0].world
+
+    @property
+    def tick(self) -> int:
+        return int(self._world.tick)
+
+    @property
+    def done(self) -> bool:
+        return not all(tank.alive for tank in self._world.tanks)
+
+    @property
+    def tanks(self) -> tuple[TankState, ...]:
+        return tank_states(self._world)
+
+    @property
+    def bullets(self) -> list[BulletState]:
+        return bullet_states(self._world)
+
+    @property
+    def percepts(self) -> list[Percept]:
+        """What each robot was told in the latest tick."""
+        return list(self._state["percepts"][0].copy())
+
+    def step(self, first: Command, second: Command) -> None:
+        orders = [check_command(first), check_command(second)]
+        if self.done:
+            raise RuntimeError("The round is over; make a new Duel.")
+        self._state["orders"][0] = orders
+        run(address(self._state), STEP)
+
+    def copy(self, seed: int | None = None) -> Self:
+        """An independent duel in this state. Without a seed it also draws the same orders."""
+        twin = object.__new__(type(self))
+        twin._state = self._state.view(np.uint8).copy().view(Table.scalar)
+        if seed is not None:
+            twin._world.random.state = state_from(seed)
+        return twin

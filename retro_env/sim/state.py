@@ -1,0 +1,120 @@
+"""The simulator's true state, and the bookkeeping that several rules share."""
+
+from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.memory import address_of, wipe
+from retro_env.jit.random import Random
+from retro_env.jit.records import Record, array
+from retro_env.sim.percept import MAX_EVENTS, Body, Event
+from retro_env.sim.rules import IDLE_POOL, LEAST_ENERGY
+
+# One tank's shots are 11 ticks or more apart, which keeps at most 54 over the largest field.
+MAX_BULLETS = 56
+EVENT_BYTES = Event.dtype.itemsize
+
+
+class Orders(Record):
+    """A Command, as compiled code holds it."""
+
+    distance: float
+    max_speed: float
+    turn: float
+    gun_turn: float
+    radar_turn: float
+    fire: float
+
+
+class Bullet(Record):
+    x: float
+    y: float
+    last_x: float
+    last_y: float
+    step_x: float
+    step_y: float
+    heading: float
+    power: float
+    shot: int  # how many its owner had fired before it in this round
+    flying: bool
+
+
+class Tank(Record):
+    body: Body
+    gun_heading: float
+    radar_heading: float
+    gun_heat: float
+    distance: float  # left to drive
+    turn: float
+    box_x: float  # where the other tank's overlap test sees this one
+    box_y: float
+    radar_sweep: float
+    bearing: float  # to the other tank
+    alive: bool
+    scanned: bool
+    stirred: bool  # moved or turned this tick, and so scans
+    rammed: bool
+    overshooting: bool
+    damage_dealt: float
+    damage_points: float
+    bonus_points: float
+    shots: int
+    hits: int
+    event_count: int
+    bullet_count: int
+    bullets: list[Bullet] = array(Bullet, MAX_BULLETS)
+    events: list[Event] = array(Event, MAX_EVENTS)
+    hit_shots: list[int] = array(int, MAX_EVENTS)  # `shot` of the latest hits, by hit number
+
+
+class World(Record):
+    width: float
+    height: float
+    tick: int
+    idle_ticks: int
+    idle_pool: float
+    random: Random
+    tanks: list[Tank] = array(Tank, 2)
+
+
+@kernel
+def halt(tank: Tank) -> None:
+    tank.body.energy = 0.0
+    tank.distance = 0.0
+    tank.turn = 0.0
+
+
+@kernel
+def change_energy(tank: Tank, change: float) -> None:
+    tank.body.energy += change
+    if tank.body.energy < LEAST_ENERGY:
+        halt(tank)
+
+
+@kernel
+def note_activity(world: World, energy_lost: float) -> None:
+    world.idle_pool += energy_lost
+    while world.idle_pool >= IDLE_POOL:
+        world.idle_pool -= IDLE_POOL
+        world.idle_ticks = 0
+
+
+@kernel
+def lose_energy(world: World, tank: Tank, loss: float) -> None:
+    """A loss that counts as activity, rounded as the engine rounds it."""
+    note_activity(world, tank.body.energy - (tank.body.energy - loss))
+    change_energy(tank, -loss)
+
+
+@kernel
+def destroy(world: World, tank: Tank) -> None:
+    tank.alive = False
+    note_activity(world, IDLE_POOL)
+
+
+@routine
+def tell(tank: Tank, kind: int) -> Event:
+    """Add an event for the caller to fill in."""
+    if tank.event_count < MAX_EVENTS:
+        tank.event_count += 1
+    event = tank.events[tank.event_count - 1]
+    wipe(address_of(event), EVENT_BYTES)
+    event.kind = kind
+    return event

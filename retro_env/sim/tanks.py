@@ -1,0 +1,138 @@
+"""A tank's turn: cooling, turning, driving, walls, ramming and the inactivity drain."""
+
+import math
+
+from retro_env.jit.arithmetic import ceiling, clamp, maximum, minimum, nearest, sqrt, where
+from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.trig import QUARTER_TURN, absolute, heading_of, relative, sincos
+from retro_env.sim import percept, rules
+from retro_env.sim.state import Orders, Tank, World, change_energy, destroy, halt, lose_energy, tell
+
+NEAR = 1e-5
+FULL_SPEED_DISTANCE = 20.0  # from here on a tank need not brake yet
+
+
+@kernel
+def turn(tank: Tank, orders: Orders) -> None:
+    body = tank.body
+    limit = where(tank.rammed, 0.0, rules.turn_limit(body.velocity))
+    body_turn = clamp(tank.turn, -limit, limit)
+    gun_turn = body_turn + clamp(
+        orders.gun_turn - body_turn, -rules.MAX_GUN_TURN, rules.MAX_GUN_TURN
+    )
+    tank.radar_sweep = gun_turn + clamp(
+        orders.radar_turn - gun_turn, -rules.MAX_RADAR_TURN, rules.MAX_RADAR_TURN
+    )
+    heading = body.heading + body_turn
+    compass_point = nearest(heading * (1.0 / QUARTER_TURN)) * QUARTER_TURN
+    snaps = (abs(heading - compass_point) < NEAR) & (body_turn == tank.turn) & (body_turn != 0.0)
+    heading = absolute(where(snaps, compass_point, heading))
+    gun_heading = absolute(tank.gun_heading + gun_turn)
+    radar_heading = absolute(tank.radar_heading + tank.radar_sweep)
+    tank.stirred = (
+        (heading != body.heading)
+        | (gun_heading != tank.gun_heading)
+        | (radar_heading != tank.radar_heading)
+    )
+    body.heading, tank.gun_heading, tank.radar_heading = heading, gun_heading, radar_heading
+    body.dx, body.dy = sincos(heading)
+
+
+@kernel
+def next_velocity(velocity: float, distance: float, max_speed: float) -> float:
+    sign = where(distance < 0.0, -1.0, 1.0)
+    distance = abs(distance)
+    goal = minimum(abs(max_speed), rules.MAX_SPEED)
+    if distance < FULL_SPEED_DISTANCE:
+        ticks = maximum(1.0, ceiling((sqrt(4.0 * distance + 1.0) - 1.0) * 0.5))
+        goal = minimum(goal, 2.0 * (ticks - 1.0) + (distance - ticks * (ticks - 1.0)) / ticks)
+    return sign * rules.accelerate(sign * velocity, goal)
+
+
+@kernel
+def drive(tank: Tank, max_speed: float) -> None:
+    body, distance = tank.body, tank.distance
+    velocity = next_velocity(body.velocity, distance, max_speed)
+    # The engine's bookkeeping, which a disabled tank coasts on.
+    speed = abs(velocity)
+    if (speed < NEAR) & tank.overshooting:
+        tank.overshooting, distance = False, 0.0
+    braking = maximum(speed - 2.0, 0.0) + maximum(speed - 4.0, 0.0) + maximum(speed - 6.0, 0.0)
+    onward = distance * velocity >= 0.0
+    tank.overshooting = (onward & (braking > abs(distance))) | (tank.overshooting & (not onward))
+    tank.distance = distance - velocity
+    body.velocity = velocity
+    body.x += velocity * body.dx
+    body.y += velocity * body.dy
+
+
+@routine
+def hit_wall(tank: Tank, inside_x: float, inside_y: float) -> None:
+    """Back up along the heading; the axis that needs the longer way ends at its wall."""
+    body = tank.body
+    back_x = (inside_x - body.x) / body.dx if inside_x != body.x else 0.0
+    back_y = (inside_y - body.y) / body.dy if inside_y != body.y else 0.0
+    if minimum(abs(body.dx), abs(body.dy)) > 1e-15:  # on a compass point the engine only clamps
+        if abs(back_x) > abs(back_y):
+            inside_y = body.y + back_x * body.dy
+        else:
+            inside_x = body.x + back_y * body.dx
+    body.x, body.y = inside_x, inside_y
+    change_energy(tank, -rules.wall_damage(body.velocity))
+    body.velocity = tank.distance = 0.0
+    tell(tank, percept.HIT_WALL)
+
+
+@kernel
+def inside(position: float, side: float) -> float:
+    return clamp(position, rules.HALF_TANK, side - rules.HALF_TANK)
+
+
+@routine
+def ram(world: World, tank: Tank, other: Tank) -> None:
+    body = tank.body
+    angle = heading_of(other.body.x - body.x, other.body.y - body.y)
+    bearing = relative(angle - body.heading)
+    if body.velocity * (QUARTER_TURN - abs(bearing)) <= 0.0:
+        return
+    body.x -= body.velocity * body.dx
+    body.y -= body.velocity * body.dy
+    body.velocity = tank.distance = 0.0
+    tank.rammed = True
+    tank.damage_dealt += rules.RAM_DAMAGE
+    tank.damage_points += rules.RAM_POINTS
+    lose_energy(world, tank, rules.RAM_DAMAGE)
+    lose_energy(world, other, rules.RAM_DAMAGE)
+    if other.body.energy == 0.0:
+        destroy(world, other)
+        tank.bonus_points += rules.RAM_KILL_BONUS * tank.damage_dealt
+    event = tell(tank, percept.RAMMED)
+    event.bearing, event.enemy_energy = bearing, other.body.energy
+    event = tell(other, percept.WAS_RAMMED)
+    event.bearing = relative(math.pi + angle - other.body.heading)
+    event.enemy_energy = body.energy
+
+
+@kernel
+def move_tank(world: World, tank: Tank, other: Tank, orders: Orders, idle: bool) -> None:
+    body = tank.body
+    start_x, start_y = body.x, body.y
+    tank.gun_heat = maximum(tank.gun_heat - rules.COOLING, 0.0)
+    turn(tank, orders)
+    drive(tank, orders.max_speed)
+    inside_x, inside_y = inside(body.x, world.width), inside(body.y, world.height)
+    if (inside_x != body.x) | (inside_y != body.y):
+        hit_wall(tank, inside_x, inside_y)
+        body.x, body.y = inside(body.x, world.width), inside(body.y, world.height)
+    tank.box_x, tank.box_y = body.x, body.y
+    tank.rammed = False
+    gap = maximum(abs(body.x - other.box_x), abs(body.y - other.box_y))
+    if (gap < rules.TANK_SIZE) & other.alive:
+        ram(world, tank, other)
+    tank.stirred |= (body.x != start_x) | (body.y != start_y)
+    if idle:
+        if body.energy == 0.0:
+            destroy(world, tank)
+        body.energy -= rules.IDLE_DRAIN
+        if body.energy < rules.IDLE_DRAIN:
+            halt(tank)
