@@ -1,0 +1,1 @@
+"""WaveSim: guns scored on recorded battles."""
