@@ -4,12 +4,13 @@ Kernels never allocate, so reference counting is off. Division by zero gives inf
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.ccallback import CFunc
 
 from retro_env.jit.cache import KernelCache, layer_of
+from retro_env.jit.inlining import Callee
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 OPTIONS = {"error_model": "numpy", "_nrt": False}
@@ -17,12 +18,12 @@ OPTIONS = {"error_model": "numpy", "_nrt": False}
 
 def kernel(function: Function) -> Function:
     """Compile `function` into each of its callers. Python can call it too."""
-    return numba.njit(function, forceinline=True, no_cfunc_wrapper=True, **OPTIONS)
+    return cast(Function, Callee(function, forceinline=True, no_cfunc_wrapper=True, **OPTIONS))
 
 
 def routine(function: Function) -> Function:
     """A kernel that is large or seldom run, so that its callers share one copy."""
-    return numba.njit(function, no_cfunc_wrapper=True, **OPTIONS)
+    return cast(Function, Callee(function, no_cfunc_wrapper=True, **OPTIONS))
 
 
 def entry(function: Function) -> Function:
