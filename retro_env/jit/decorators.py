@@ -23,7 +23,7 @@ def kernel(function: Function) -> Function:
 
 def routine(function: Function) -> Function:
     """A kernel that is large or seldom run, so that its callers share one copy."""
-    return cast(Function, Callee(function, no_cfunc_wrapper=True, **OPTIONS))
+    return cast(Function, Callee(function, forceinline=False, no_cfunc_wrapper=True, **OPTIONS))
 
 
 def entry(function: Function) -> Function:

@@ -29,6 +29,9 @@ class _NoEngine:
 class _RawLibrary(codegen.JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not function.is_declaration and b"alwaysinline" not in b"".join(function.attributes):
+                function.add_function_attribute("noinline")
 
     def _optimize_final_module(self) -> None:
         pass
