@@ -1,0 +1,134 @@
+"""SimpleBot's movement: true surfing of two waves."""
+
+import numpy as np
+
+from retro_env.agents.movement.fire_tracker import shows_bullet, trace
+from retro_env.agents.movement.prediction import Plan, first_to_surf, predict
+from retro_env.agents.movement.views import Bullets, choose_dodged, remember
+from retro_env.control.bot import Part
+from retro_env.control.mind import DODGED, SURFED_WAVES, Dodge, Mind
+from retro_env.control.steering import approach_for, orbit
+from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum
+from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.lanes import WIDTH, Lanes, lane, load, spread
+from retro_env.jit.memory import assign
+from retro_env.jit.records import Record, new
+from retro_env.sight.state import Sight, wave_of
+from retro_env.sight.waves import Wave, factor_of, guess_factor, power_of
+from retro_env.sim.percept import HIT_BY_BULLET
+from retro_env.sim.rules import MAX_SPEED, bullet_damage
+
+# Lane 3i + j takes way i until the first wave, and way j until the second: reverse, stop, forward.
+WAYS = np.array([np.minimum(np.arange(WIDTH) // 3, 2), np.arange(WIDTH) % 3], np.float32) - 1
+
+
+class Memory(Record):
+    wave: Wave  # a traced or an imagined one
+    latest_hit: float
+    bullets: Bullets
+
+
+class Style(Record):
+    distance: float  # that it tries to keep
+    fallback: bool
+
+
+@kernel
+def danger(wave: Wave, dodge: Dodge, x: Lanes, y: Lanes) -> Lanes:
+    factor, total = guess_factor(wave, x, y), spread(0.0)
+    for index in range(DODGED):
+        total += 1.0 / (1.0 + abs(factor - dodge.factors[index]))
+    return total * bullet_damage(power_of(wave))
+
+
+@kernel
+def plan_for(sight: Sight, way: Lanes, approach: float) -> Plan:
+    return Plan(
+        copysign(1.0, way + 0.5) * sight.own.direction, spread(approach), abs(way) * MAX_SPEED
+    )
+
+
+@kernel
+def least_of_three(dangers: Lanes, start: int) -> float:
+    return minimum(
+        minimum(lane(dangers, start), lane(dangers, start + 1)), lane(dangers, start + 2)
+    )
+
+
+@kernel
+def advise(mind: Mind, reverse: float, stop: float, forward: float) -> None:
+    least, advice = minimum(minimum(reverse, stop), forward), mind.advice
+    scale = 1.0 / maximum(maximum(maximum(reverse, stop), forward), 1e-12)
+    advice.danger_reverse, advice.danger_stop = (reverse - least) * scale, (stop - least) * scale
+    advice.danger_forward = (forward - least) * scale
+
+
+@kernel
+def take_safest(sight: Sight, mind: Mind, dangers: Lanes, approach: float) -> None:
+    reverse, stop = least_of_three(dangers, 0), least_of_three(dangers, 3)
+    forward = least_of_three(dangers, 6)
+    way = 1.0 if forward <= minimum(reverse, stop) else 0.0 if stop <= reverse else -1.0
+    direction = copysign(1.0, way + 0.5) * sight.own.direction
+    orbit(sight, mind.command, direction, approach, abs(way) * MAX_SPEED)
+    if mind.advising:
+        advise(mind, reverse, stop, forward)
+        mind.advice.advised_orbit, mind.advice.advised_approach = way, approach
+
+
+@routine
+def learn(sight: Sight, mind: Mind, memory: Memory) -> None:
+    for index in range(sight.percept.event_count):
+        event = sight.percept.events[index]
+        offset = trace(sight, event, memory.wave) if shows_bullet(event) else np.nan
+        if offset == offset:
+            factor = clamp(factor_of(memory.wave, offset), -1.0, 1.0)
+            remember(memory.bullets, memory.wave, factor)
+            if event.kind == HIT_BY_BULLET:
+                memory.latest_hit = factor
+            mind.dodges[0].count = mind.dodges[1].count = 0
+
+
+@kernel
+def imagine_shot(sight: Sight, wave: Wave, dodge: Dodge) -> None:
+    """The fallback: a head-on shot that has just been fired."""
+    assign(wave, wave_of(sight.own, sight.percept.tick))
+    dodge.tick, dodge.count = wave.tick, 0
+    for index in range(DODGED):
+        dodge.factors[index] = 0.0
+
+
+def surfer(sight: Sight, mind: Mind, memory: Memory, style: Style) -> None:
+    dodges, approach = mind.dodges, approach_for(sight.distance, style.distance)
+    if sight.percept.event_count:
+        learn(sight, mind, memory)
+    start = first_to_surf(sight)
+    count = minimum(sight.incoming_count - start, SURFED_WAVES)
+    for index in range(count):
+        wave = sight.incoming[start + index]
+        if dodges[index].count == 0 or dodges[index].tick != wave.tick:
+            if dodges[1].count and dodges[1].tick == wave.tick:
+                assign(dodges[index], dodges[1])
+            else:
+                choose_dodged(memory.bullets, memory.latest_hit, wave, dodges[index])
+    if count:
+        first, second = sight.incoming[start], sight.incoming[start + count - 1]
+    elif style.fallback:
+        first = second = memory.wave
+        imagine_shot(sight, first, dodges[0])
+        dodges[1].count = 0
+    else:
+        orbit(sight, mind.command, sight.own.direction, approach, 0.0)
+        return
+
+    plan, sequel = (
+        plan_for(sight, load(WAYS, 0), approach),
+        plan_for(sight, load(WAYS, WIDTH), approach),
+    )
+    first_x, first_y, second_x, second_y = predict(sight, first, second, plan, sequel)
+    dangers = danger(first, dodges[0], first_x, first_y)
+    if count == SURFED_WAVES:
+        dangers += danger(second, dodges[1], second_x, second_y)
+    take_safest(sight, mind, dangers, approach)
+
+
+SURFER = Part(surfer, new(Style, distance=500.0, fallback=True))
