@@ -3,7 +3,7 @@
 from retro_env.control.aiming import aim_at
 from retro_env.control.bot import NO_GUN, Gun, Part
 from retro_env.control.mind import Mind
-from retro_env.jit.arithmetic import ceiling, clamp, minimum, sqrt
+from retro_env.jit.arithmetic import ceiling, clamp, maximum, minimum, sqrt
 from retro_env.jit.decorators import kernel
 from retro_env.jit.random import uniform
 from retro_env.jit.records import Record
@@ -26,13 +26,15 @@ def heading_inside(sight: Sight, mind: Mind, x: float, y: float) -> float:
 
 @kernel
 def linear_heading(sight: Sight, mind: Mind) -> float:
-    """At the first tick in which the bullet reaches a target that drives straight until a wall."""
+    """Where the bullet first reaches the edge of a target that drives straight until a wall."""
     enemy, shot = sight.percept.enemy, mind.shot
     x, y = enemy.x - shot.x, enemy.y - shot.y
     step_x, step_y = enemy.velocity * enemy.dx, enemy.velocity * enemy.dy
-    speed, receding = bullet_speed(shot.power), x * step_x + y * step_y
+    speed = bullet_speed(shot.power)
+    receding = x * step_x + y * step_y - HALF_TANK * speed
+    gap = maximum(x * x + y * y - HALF_TANK * HALF_TANK, 0.0)
     gain = speed * speed - enemy.velocity * enemy.velocity
-    ticks = (receding + sqrt(receding * receding + gain * (x * x + y * y))) / gain
+    ticks = (receding + sqrt(receding * receding + gain * gap)) / gain
     ticks = ceiling(minimum(ticks, room(sight.percept, enemy.x, enemy.y, step_x, step_y)))
     return heading_inside(sight, mind, enemy.x + ticks * step_x, enemy.y + ticks * step_y)
 
@@ -43,7 +45,7 @@ def circular_heading(sight: Sight, mind: Mind) -> float:
     enemy, shot = sight.percept.enemy, mind.shot
     x, y, step_x, step_y = enemy.x, enemy.y, enemy.velocity * enemy.dx, enemy.velocity * enemy.dy
     sine, cosine = sincos(sight.enemy.turn_rate)
-    speed, flown = bullet_speed(shot.power), 0.0
+    speed, flown = bullet_speed(shot.power), HALF_TANK
     while flown * flown < (x - shot.x) * (x - shot.x) + (y - shot.y) * (y - shot.y):
         step_x, step_y = step_x * cosine + step_y * sine, step_y * cosine - step_x * sine
         x, y, flown = x + step_x, y + step_y, flown + speed

@@ -1,0 +1,127 @@
+"""A recording as the shooter's percepts, fed to the gun parts that fight in the simulator."""
+
+import numpy as np
+
+from retro_env.control.aiming import line_up, note_lead
+from retro_env.control.bot import Bot, Gun
+from retro_env.control.program import AIM as AIM_SLOT
+from retro_env.control.program import Crew, enlist, mind_of, program_of, run_part
+from retro_env.control.roster import Roster
+from retro_env.jit.arithmetic import maximum
+from retro_env.jit.decorators import entry, kernel
+from retro_env.jit.random import state_from
+from retro_env.jit.records import Array, aligned_bytes, as_records
+from retro_env.jit.trig import heading_of, sincos
+from retro_env.sight.state import Sight
+from retro_env.sight.tracking import sense
+from retro_env.sim import percept as told
+from retro_env.sim import rules
+from retro_env.sim.percept import MAX_EVENTS, Body, Percept
+from retro_env.training.wavesim import recording as columns
+from retro_env.training.wavesim.recording import AIM, POWER, Recording, X, Y
+from retro_env.training.wavesim.scoring import MISS, flights_of, landing_steps
+
+ROW, SOURCE, OWNER = range(3)  # of a strike: where it is reported, and where and by whom fired
+
+
+def strikes_of(recording: Recording) -> Array:
+    """The recorded bullets that hit, in the order in which the shooter was told of them."""
+    found = []
+    for owner in range(2):
+        flights = flights_of(recording, owner)
+        flights = flights[recording.hit[flights["row"], owner]]
+        steps = landing_steps(recording, flights, flights["heading"])
+        table = np.column_stack([flights["row"] + steps, flights["row"], flights["owner"]])
+        found.append(table[steps != MISS])
+    strikes = np.concatenate(found)
+    return strikes[np.argsort(strikes[:, ROW], kind="stable")]
+
+
+@kernel
+def show(body: Body, tank: Array) -> None:
+    body.x, body.y, body.heading = tank[X], tank[Y], tank[columns.HEADING]
+    body.velocity, body.energy = tank[columns.VELOCITY], tank[columns.ENERGY]
+    body.dx, body.dy = sincos(body.heading)
+
+
+@kernel
+def tell(percept: Percept, kind: int, tank: Array, shot: Array, steps: int) -> None:
+    """Report a bullet, `steps` after `tank` fired it."""
+    if percept.tick > 0 and percept.event_count < MAX_EVENTS:
+        event = percept.events[percept.event_count]
+        percept.event_count += 1
+        dx, dy = sincos(float(shot[AIM]))
+        flown = steps * rules.bullet_speed(shot[POWER])
+        event.kind, event.bullet.power, event.bullet.heading = kind, shot[POWER], shot[AIM]
+        event.bullet.x, event.bullet.y = tank[X] + flown * dx, tank[Y] + flown * dy
+        event.enemy_energy = percept.enemy.energy * (kind == told.BULLET_HIT)
+
+
+@kernel
+def perceive(percept: Percept, tanks: Array, shots: Array, row: int) -> None:
+    show(percept.me, tanks[row, 0])
+    show(percept.enemy, tanks[row, 1])
+    percept.bearing = heading_of(percept.enemy.x - percept.me.x, percept.enemy.y - percept.me.y)
+    percept.radar_heading, percept.scanned, percept.event_count = percept.bearing, True, 0
+    if percept.tick == 0:
+        percept.gun_heat, percept.gun_heading = rules.START_GUN_HEAT, percept.me.heading
+        return
+    if shots[row - 1, 0, POWER] > 0.0:
+        tell(percept, told.FIRED, tanks[row - 1, 0], shots[row - 1, 0], 0)
+        percept.gun_heat = rules.heat_of_firing(shots[row - 1, 0, POWER])
+    percept.gun_heat = maximum(percept.gun_heat - rules.COOLING, 0.0)
+
+
+@entry
+def _replay(
+    crew: Crew,
+    sight: Sight,
+    battle: tuple[Array, Array, Array, Array],
+    one_round: bool,
+    seed: int,
+    headings: Array,
+) -> None:
+    ticks, tanks, shots, strikes = battle
+    program, mind, percept = program_of(crew, 0), mind_of(crew, 0), sight.percept
+    strike = 0
+    for row in range(len(ticks)):
+        percept.tick = ticks[row]
+        if percept.tick == 0:
+            percept.round = 0 if row == 0 or one_round else percept.round + 1
+            if percept.round == 0:
+                enlist(crew, 0, 0, seed + row)
+        perceive(percept, tanks, shots, row)
+        while strike < len(strikes) and strikes[strike, ROW] == row:
+            source, owner = strikes[strike, SOURCE], strikes[strike, OWNER]
+            kind = told.HIT_BY_BULLET if owner else told.BULLET_HIT
+            tell(percept, kind, tanks[source, owner], shots[source, owner], row - source)
+            strike += 1
+        sense(sight, program.waves)
+
+        # Of the next row, a gun is given only what its own robot decides: the place and the power.
+        ahead = row + (row + 1 < len(ticks) and ticks[row + 1] > 0)
+        line_up(sight, mind, tanks[ahead, 0, X] - percept.me.x, tanks[ahead, 0, Y] - percept.me.y)
+        shot = mind.shot
+        shot.due = shot.soon = ahead > row and shots[ahead, 0, POWER] > 0.0
+        shot.power = shots[ahead, 0, POWER] if shot.due else shot.power
+        run_part(program.slots[AIM_SLOT], sight, mind)
+        note_lead(sight, mind)
+        percept.gun_heading = shot.heading
+        if shot.due:
+            headings[ahead] = shot.heading
+
+
+def aim(gun: Gun, recording: Recording, one_round: bool = False, seed: int = 0) -> Array:
+    """The heading that a blank `gun` gives for each row with a shot by tank 0; elsewhere NaN."""
+    roster = Roster([Bot(gun=Gun(gun.aim))], 1)
+    sight = as_records(aligned_bytes(1, Sight.dtype.itemsize), Sight)[0]
+    sight.percept.width, sight.percept.height = recording.field
+    battle = recording.tick, recording.tanks, recording.shot, strikes_of(recording)
+    headings = np.full(len(recording.tick), np.nan)
+    _replay(roster.crew, sight, battle, one_round, state_from(seed) >> 2, headings)
+    return headings
+
+
+def asked_rows(recording: Recording) -> Array:
+    """The rows whose shots `aim` asks a gun about, in order."""
+    return np.flatnonzero((recording.shot[:, 0, POWER] > 0) & (recording.tick > 0))
