@@ -2,7 +2,8 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from rich import box
@@ -78,7 +79,7 @@ def print_summaries(rows: Sequence[Summary], title: str, as_json: bool = False) 
     )
 
 
-def progress_bar() -> Progress:
+def progress_bar(transient: bool = False) -> Progress:
     """A bar on stderr. A task's description is plain text, and may carry live figures."""
     return Progress(
         BarColumn(bar_width=20),
@@ -88,4 +89,13 @@ def progress_bar() -> Progress:
         console=Console(stderr=True),
         refresh_per_second=2,
         redirect_stdout=False,
+        transient=transient,
     )
+
+
+@contextmanager
+def counting(what: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields `report(done, total)`, which moves a bar that vanishes at the end."""
+    with progress_bar(transient=True) as bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,1 @@
+"""Neural policies: the `policy.npz` format, its compiled pilot, and the shipped agents."""

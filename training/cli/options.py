@@ -1,0 +1,19 @@
+"""Arguments and flags that several commands share."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+PLAYERS = "a run folder, a policy.npz, a bot's name, 'movement+gun' or module:attr"
+
+PolicyArgument = Annotated[str, Argument(metavar="POLICY", help=f"The player: {PLAYERS}.")]
+Json = Annotated[bool, Option("--json", help="Print only JSON.")]
+Seed = Annotated[int, Option(help="Fixes the battles.")]
+Battles = Annotated[int, Option(help="Battles against each opponent.")]
+Rounds = Annotated[int, Option(help="Rounds in a battle.")]
+Width = Annotated[float | None, Option(help="Of the field.", show_default="as trained")]
+Height = Annotated[float | None, Option(help="Of the field.", show_default="as trained")]
+Workers = Annotated[int | None, Option(help="Local cores to use.", show_default="all")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]

@@ -1,0 +1,81 @@
+"""SB3's MLP actor-critic with the same parameters and gradients, computed faster."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.torch_layers import FlattenExtractor
+from torch import Tensor, nn
+
+from retro_env.agents.policies.policy import action_heads
+from retro_env.jit.lanes import WIDTH
+from retro_env.jit.records import Array
+from retro_env.training.rl.fast.layers import CategoricalNetwork, Heads, Network, Pass, Scratch
+
+
+def _padded(rows: Tensor) -> Tensor:
+    rows, missing = rows.float().reshape(len(rows), -1), -len(rows) % WIDTH
+    return nn.functional.pad(rows, (0, 0, 0, missing)) if missing else rows
+
+
+class FastPolicy(ActorCriticPolicy):
+    """A drop-in for `"MlpPolicy"` with tanh layers. Off the CPU it is that policy."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs.setdefault("optimizer_kwargs", {"eps": 1e-5, "fused": True})
+        super().__init__(*args, **kwargs)
+        plain = self.activation_fn is nn.Tanh and not self.use_sde
+        if not plain or not isinstance(self.features_extractor, FlattenExtractor):
+            raise ValueError("FastPolicy needs tanh layers, no gSDE and no features extractor.")
+        self._actor = [*self.mlp_extractor.policy_net.parameters(), *self.action_net.parameters()]
+        self._critic = [*self.mlp_extractor.value_net.parameters(), *self.value_net.parameters()]
+        self._edges = np.cumsum([0, *action_heads(self.action_space)])
+        self._scratch = Scratch()
+
+    def _heads(self, run: Pass) -> Heads:
+        return Heads(run.outputs, self._edges, self._scratch)
+
+    def _relevance(self, inputs: Tensor) -> Array:
+        """How much each head counts in each sample."""
+        return np.ones((len(self._edges) - 1, len(inputs)), np.float32)
+
+    def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
+        if deterministic or torch.is_grad_enabled() or not obs.is_cpu:
+            return super().forward(obs, deterministic)
+        count, values = len(obs), self.predict_values(obs)
+        run = Pass(_padded(obs), self._actor, self._scratch)
+        run.finish()
+        if isinstance(self.action_space, spaces.Box):
+            noise, log_std = torch.randn(count, len(run.outputs)), self.log_std
+            log_probs = -0.5 * noise.square().sum(1) - (log_std + np.log(2 * np.pi) / 2).sum()
+            return run.outputs.T[:count] + noise * log_std.exp(), values, log_probs
+        heads = self._heads(run)
+        actions = heads.sample()
+        chosen = (heads.log_probs(actions) * self._relevance(run.inputs)).sum(0)[:count]
+        heads.finish()
+        rows = actions.T[:count].astype(np.int64, "C").reshape(-1, *self.action_space.shape or ())
+        return torch.from_numpy(rows), values, torch.from_numpy(chosen)
+
+    def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        if not obs.is_cpu:
+            return super().evaluate_actions(obs, actions)
+        count, inputs = len(obs), _padded(obs)
+        if isinstance(self.action_space, spaces.Box):
+            means = Network.apply(self._scratch, inputs, *self._actor)[:count]
+            normal = self.action_dist.proba_distribution(means, self.log_std)
+            return self.predict_values(obs), normal.log_prob(actions), normal.entropy()
+        with torch.no_grad():
+            run = Pass(inputs, self._actor, self._scratch)
+            columns = np.ascontiguousarray(_padded(actions).numpy().T)
+            given = run, self._heads(run), columns, self._relevance(inputs)
+        log_prob, entropy = CategoricalNetwork.apply(given, *self._actor)
+        return self.predict_values(obs), log_prob[:count], entropy[:count]
+
+    def predict_values(self, obs: Any) -> Tensor:
+        if not obs.is_cpu:
+            return super().predict_values(obs)
+        if torch.is_grad_enabled():
+            return Network.apply(self._scratch, _padded(obs), *self._critic)[: len(obs)]
+        return Pass(_padded(obs), self._critic, self._scratch).finish().T[: len(obs)]

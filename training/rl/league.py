@@ -1,0 +1,49 @@
+"""Opponents for league play: baselines and past selves, drawn the more often the better they do."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from retro_env.agents.policies.network import install
+from retro_env.agents.policies.pilot import bot_of
+from retro_env.agents.policies.policy import Policy
+from retro_env.control.registry import BotSpec
+from retro_env.jit.records import Array
+
+SNAPSHOTS = 4  # the latest are kept
+SNAPSHOT_EVERY = 0.1  # of a run
+MEMORY = 300  # episodes against an opponent, over which its score is averaged
+LEAST_WEIGHT = 0.02  # so that no lesson is forgotten
+
+
+class League:
+    """`blank` is any policy of the learner's shape. The snapshots' seats follow the baselines'."""
+
+    def __init__(self, baselines: Sequence[BotSpec], blank: Policy) -> None:
+        self._seats = [bot_of(blank) for _ in range(SNAPSHOTS)]
+        self._first_seat = len(baselines)
+        self.opponents = [*baselines, *self._seats]
+        self.snapshots: dict[int, Policy] = {}  # by their number in the run
+        self.scores = np.ones((len(self.opponents), 2))  # ours and theirs, fading
+
+    def add_snapshot(self, number: int, policy: Policy) -> None:
+        """It takes the oldest one's seat, even in the battles now under way."""
+        seat = number % SNAPSHOTS
+        pilot = self._seats[seat].pilot
+        assert pilot is not None
+        install(pilot.parameters.network, policy)
+        self.snapshots = {n: kept for n, kept in self.snapshots.items() if n % SNAPSHOTS != seat}
+        self.snapshots[number] = policy
+        self.scores[self._first_seat + seat] = 1.0
+
+    def record(self, results: Array) -> None:
+        for opponent, own, enemy in results[["opponent", "score", "enemy_score"]].tolist():
+            self.scores[opponent] += np.array([own, enemy]) - self.scores[opponent] / MEMORY
+
+    @property
+    def weights(self) -> Array:
+        """The square of each opponent's score share. Together, the snapshots count as one."""
+        weights = (self.scores[:, 1] / self.scores.sum(1)) ** 2 + LEAST_WEIGHT
+        seated = np.isin(range(SNAPSHOTS), [number % SNAPSHOTS for number in self.snapshots])
+        weights[self._first_seat :] *= seated / max(seated.sum(), 1)
+        return weights

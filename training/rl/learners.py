@@ -1,0 +1,44 @@
+"""A recipe's Stable-Baselines3 model."""
+
+from typing import Any
+
+from stable_baselines3 import DQN, PPO, SAC
+from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.utils import ConstantSchedule
+from stable_baselines3.common.vec_env import VecEnv
+
+from retro_env.training.rl.duel_policy import DuelPolicy
+from retro_env.training.rl.fast.buffer import FastBuffer
+from retro_env.training.rl.fast.policy import FastPolicy
+from retro_env.training.rl.recipe import Recipe
+
+FINAL_RATE = 0.05  # of the first learning rate
+EXPLORING, FINAL_EXPLORATION = 0.2, 0.03  # DQN's random actions fall over this share of a run
+TARGET_UPDATES = 100  # DQN's gradient steps between copies to its target network
+
+
+def make_model(recipe: Recipe, env: VecEnv, seed: int) -> BaseAlgorithm:
+    options: dict[str, Any] = recipe.hyperparameters.model_dump(exclude_none=True, exclude={"envs"})
+    network = {"net_arch": options.pop("layers")}
+    options |= {"env": env, "seed": seed, "device": "cpu", "policy_kwargs": network}
+    if recipe.algo == "ppo":
+        tactical = recipe.env_settings.actions == "tactical"
+        if tactical:
+            network |= {"settings": recipe.settings, "hints": recipe.hints}
+        options["n_epochs"] = options.pop("epochs")
+        options["batch_size"] = min(options["batch_size"], options["n_steps"] * env.num_envs)
+        return PPO(DuelPolicy if tactical else FastPolicy, rollout_buffer_class=FastBuffer, **options)
+    network["optimizer_kwargs"] = {"fused": True}
+    if recipe.algo == "sac":
+        # Rewards are about 0.1 a hit, which the usual first temperature of 1 would drown.
+        return SAC("MlpPolicy", ent_coef="auto_0.003", **options)
+    interval = TARGET_UPDATES * env.num_envs // options["gradient_steps"]
+    return DQN("MlpPolicy", train_freq=1, target_update_interval=max(interval, env.num_envs), **options)
+
+
+def anneal(model: BaseAlgorithm, recipe: Recipe, done: float) -> None:
+    """SB3's own schedules follow steps, and a run may be given in minutes."""
+    rate = recipe.hyperparameters.learning_rate * max(1 - done, FINAL_RATE)
+    model.lr_schedule = ConstantSchedule(rate)
+    if isinstance(model, DQN):
+        model.exploration_schedule = ConstantSchedule(max(1 - done / EXPLORING, FINAL_EXPLORATION))  # type: ignore[assignment]

@@ -1,0 +1,174 @@
+"""Everything that decides a training run, with tuned defaults. It is the run's `settings.json`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from retro_env import ENV_SETTINGS
+from retro_env.agents.policies.hints import hint_logits
+from retro_env.agents.policies.policy import (
+    MAX_LAYERS,
+    MAX_UNITS,
+    MAX_WEIGHTS,
+    first_fault,
+    stored_settings,
+)
+from retro_env.arena.settings import Settings
+from retro_env.control.names import choose
+from retro_env.training.rl.models import env_id_of
+
+MAX_SAMPLES = 1 << 23  # in a rollout or a replay buffer
+MINUTES = 1.0  # of a run that is given no length
+LEAGUE_OPPONENTS = [
+    *("walls+linear", "oscillator+circular", "stop-and-go+linear", "orbiter+linear"),
+    *("rammer+head-on", "orbiter+knn", "stop-and-go+knn", "retrogirl", "surfer+circular"),
+    *("simplebot", "champion"),
+]
+LEAGUE_ROUNDS = 12  # opponents are drawn once a battle, so shorter ones follow the weights sooner
+
+ACTIONS = {
+    "ppo": ("tactical", "raw", "aim", "dodge"),
+    "sac": ("raw",),
+    "dqn": ("aim", "dodge"),
+}
+_SHARED = {"layers": [64, 64], "gamma": 0.99}
+_OFF_POLICY = {**_SHARED, "buffer_size": 500_000, "learning_starts": 10_000, "gradient_steps": 1}
+DEFAULTS: dict[str, dict[str, Any]] = {
+    "ppo": {
+        **_SHARED,
+        **{"envs": 256, "n_steps": 64, "batch_size": 2048, "epochs": 2, "learning_rate": 2e-3},
+        **{"gae_lambda": 0.95, "clip_range": 0.2, "ent_coef": 0.003},
+    },
+    "sac": {**_OFF_POLICY, "envs": 64, "batch_size": 256, "learning_rate": 1e-3, "n_steps": 16},
+    "dqn": {**_OFF_POLICY, "envs": 64, "batch_size": 256, "learning_rate": 1e-3, "n_steps": 8},
+}
+# A step of RetroAim-v0 is a whole shot, and its reward comes within a few.
+AIM_DEFAULTS = {"ppo": {"gamma": 0.8, "n_steps": 32}, "dqn": {"gamma": 0.7, "n_steps": 3}}
+# Hints already play well, so the rest is small corrections that only a long view reveals.
+HINT_DEFAULTS = {
+    **{"envs": 128, "n_steps": 512, "batch_size": 8192, "epochs": 1, "learning_rate": 1e-3},
+    **{"gamma": 0.997, "gae_lambda": 0.97, "ent_coef": 0.0},
+}
+
+Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]
+Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+class Checked(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+
+class Hyperparameters(Checked):
+    """None where the algorithm has no such thing."""
+
+    layers: Annotated[
+        list[Annotated[int, Field(ge=1, le=MAX_UNITS)]], Field(min_length=1, max_length=MAX_LAYERS - 1)
+    ]
+    envs: Count
+    n_steps: Count  # PPO's rollout; for the others, the steps summed in a return
+    batch_size: Annotated[int, Field(ge=2, le=1 << 17)]
+    learning_rate: Annotated[float, Field(gt=0, le=1)]
+    gamma: Fraction
+    epochs: Count | None = None
+    gae_lambda: Fraction | None = None
+    clip_range: Annotated[float, Field(gt=0, le=1)] | None = None
+    ent_coef: Fraction | None = None
+    buffer_size: Count | None = None
+    learning_starts: Annotated[int, Field(ge=0)] | None = None
+    gradient_steps: Count | None = None
+
+    @model_validator(mode="after")
+    def _check_sizes(self) -> Self:
+        if not 2 <= self.envs * self.n_steps <= MAX_SAMPLES:
+            raise ValueError(f"envs times n_steps must be from 2 to {MAX_SAMPLES:,}")
+        sizes = [128, *self.layers, 64]  # more than any observation or action needs
+        if sum(a * b for a, b in zip(sizes, sizes[1:], strict=False)) > MAX_WEIGHTS:
+            raise ValueError(f"these layers are too large: a policy holds {MAX_WEIGHTS:,} weights")
+        return self
+
+
+class Recipe(Checked):
+    version: Literal[1] = 1
+    command: str = ""
+    env: str
+    settings: dict[str, Any]
+    algo: Literal["ppo", "sac", "dqn"]
+    hyperparameters: Hyperparameters
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    steps: Annotated[int, Field(ge=1, lt=2**62)] | None = None
+    minutes: Annotated[float, Field(gt=0)] | None = None
+    league: bool = False
+    hints: bool = False
+    sample: bool = False
+    start: str | None = None  # a run whose weights this one begins with
+
+    @property
+    def env_settings(self) -> Settings:
+        return Settings.from_keywords(self.settings)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        settings = self.env_settings
+        if (self.steps is None) == (self.minutes is None):
+            raise ValueError("give steps or minutes, not both")
+        if settings.actions not in ACTIONS[self.algo]:
+            suited = " or ".join(algo for algo in ACTIONS if settings.actions in ACTIONS[algo])
+            raise ValueError(
+                f"{self.algo} needs {' or '.join(ACTIONS[self.algo])} actions; for "
+                f"{settings.actions} actions use {suited}"
+            )
+        if self.hints:
+            hint_logits(settings)
+        if self.sample and (self.algo != "ppo" or settings.actions == "raw"):
+            raise ValueError("only PPO's discrete actions can be sampled")
+        return self
+
+    def share_done(self, steps: int, seconds: float) -> float:
+        return steps / self.steps if self.steps else seconds / (60 * (self.minutes or MINUTES))
+
+
+def make_recipe(**choices: Any) -> Recipe:
+    """From any of a Recipe's own fields, env settings and hyperparameters, by name."""
+    env = choose("env id", choices.pop("env", "RetroDuel-v0"), ENV_SETTINGS)
+    algo = choose("algorithm", choices.pop("algo", "ppo"), DEFAULTS)
+    own = {name: choices.pop(name) for name in list(choices) if name in Recipe.model_fields}
+    tuned = {name: choices.pop(name) for name in list(choices) if name in Hyperparameters.model_fields}
+    if foreign := [name for name in tuned if name not in DEFAULTS[algo]]:
+        raise ValueError(f"{algo} has no {foreign[0]}. It has: {', '.join(DEFAULTS[algo])}.")
+    implied = dict(ENV_SETTINGS[env])
+    if own.get("league"):
+        implied |= {"opponent": LEAGUE_OPPONENTS, "rounds": LEAGUE_ROUNDS}
+    if own.get("hints"):
+        implied["attributes"] = "adaptive"
+    settings = Settings.from_keywords(implied | choices)
+    if env_id_of(settings) != env:
+        raise ValueError(f"{settings.actions} actions belong to {env_id_of(settings)}, not {env}.")
+    defaults = DEFAULTS[algo] | (AIM_DEFAULTS.get(algo, {}) if settings.actions == "aim" else {})
+    defaults |= HINT_DEFAULTS if own.get("hints") and algo == "ppo" else {}
+    length = {} if {"steps", "minutes"} & set(own) else {"minutes": MINUTES}
+    fields = {"env": env, "algo": algo, "settings": stored_settings(settings), **own, **length}
+    try:
+        return Recipe.model_validate(fields | {"hyperparameters": defaults | tuned})
+    except ValidationError as error:
+        raise ValueError(f"{first_fault(error).rstrip('.')}.") from None
+
+
+def continued(saved: Recipe, **choices: Any) -> Recipe:
+    """The saved recipe with any new length. Any other choice must agree with it."""
+
+    def flat(recipe: Recipe) -> dict[str, Any]:
+        fields = recipe.model_dump(exclude_none=True)
+        return fields.pop("settings") | fields.pop("hyperparameters") | fields
+
+    before = flat(saved)
+    if {"steps", "minutes"} & set(choices):
+        before = {name: before[name] for name in before if name not in ("steps", "minutes")}
+    recipe = make_recipe(**before | choices | {"command": saved.command})
+    after = flat(recipe)
+    for name in choices:
+        if name not in ("steps", "minutes") and after.get(name) != before.get(name):
+            raise ValueError(
+                f"This run has {name} {before.get(name)!r}, and only its length can change. "
+                "To train on from its weights with other settings, use --start."
+            )
+    return recipe

@@ -1,0 +1,153 @@
+"""One stretch of training, from a run's last checkpoint to its end or to Ctrl-C."""
+
+import time
+from collections.abc import Callable
+from threading import Event
+
+import numpy as np
+import torch
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import configure
+
+from retro_env.agents.policies.policy import Origin, Policy
+from retro_env.jit.records import Array
+from retro_env.sb3 import make_vec_env
+from retro_env.training.rl.curve import add_point, plot_curve
+from retro_env.training.rl.exporting import policy_of, write_policy
+from retro_env.training.rl.league import SNAPSHOT_EVERY, League
+from retro_env.training.rl.learners import anneal, make_model
+from retro_env.training.rl.recipe import Recipe
+from retro_env.training.rl.run import Progress, Run
+
+POINTS, LEAST_EPISODES = 100, 50  # of a learning curve, and behind each of its points
+SAVE_SECONDS = 15.0
+Report = Callable[[float, Progress], None]
+
+
+class Session(BaseCallback):
+    """`report` hears the share of the run that is done; setting `stop` ends it after a save."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        run: Run,
+        report: Report | None = None,
+        stop: Event | None = None,
+        save_seconds: float = SAVE_SECONDS,
+    ) -> None:
+        super().__init__()
+        self.recipe, self.run, self.progress = recipe, run, run.read_progress()
+        self._report, self._stop, self._save_seconds = report, stop or Event(), save_seconds
+        self._results: list[Array] = []
+        self._clocks: tuple[float, float] | None = None
+        self.league: League | None = None
+        self._ending, self._saved = False, self.progress.seconds
+        self._next_point, self._next_snapshot = self.done, self.done + SNAPSHOT_EVERY
+        torch.set_num_threads(1)  # more gain nothing at this size, and would change the sums
+        # Env i takes seed + i, so neighbouring seeds would share nearly all their battles.
+        seed = int(np.random.SeedSequence([recipe.seed, self.progress.steps]).generate_state(1)[0])
+        settings, envs = recipe.settings, recipe.hyperparameters.envs
+        if recipe.league:
+            blank = make_model(recipe, make_vec_env(recipe.env, envs, **settings), seed)
+            self.league = League(settings["opponent"], policy_of(blank, recipe.env_settings, recipe.sample))
+            settings = settings | {"opponent": self.league.opponents}
+        self.env = make_vec_env(recipe.env, envs, **settings)
+        self.model = make_model(recipe, self.env, seed)
+        self._restore()
+
+    def _restore(self) -> None:
+        run, progress, league = self.run, self.progress, self.league
+        if run.checkpoint.exists():
+            run.restore(self.model)
+        elif self.recipe.start:
+            Run(self.recipe.start).restore(self.model)
+        self.model.num_timesteps = progress.steps
+        if league:
+            for number, policy in run.read_snapshots(progress).items():
+                league.add_snapshot(number, policy)
+            league.scores[:] = progress.league_scores or 1.0
+            self.env.set_opponent_weights(league.weights)
+
+    @property
+    def done(self) -> float:
+        return self.recipe.share_done(self.progress.steps, self.progress.seconds)
+
+    def train(self) -> None:
+        if self.done < 1:
+            self.model.set_logger(configure(str(self.run.logs), ["tensorboard"]))
+            try:
+                self.model.learn(2**62, self, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+                self._add_point()
+            finally:
+                self.model.logger.close()
+        self.model.num_timesteps = self.progress.steps
+        self._save()
+        plot_curve(self.progress.curve, self.run.curve)
+        self.env.close()
+
+    def _on_step(self) -> bool:
+        dones = self.locals["dones"]
+        if dones.any():
+            self._results.append(self.env.arena.results[dones])
+            if self.league:
+                self.league.record(self._results[-1])
+        return not self._ending
+
+    def _on_rollout_start(self) -> None:
+        """The model has just learned from all the steps so far."""
+        progress, clocks = self.progress, (time.perf_counter(), time.process_time())
+        if self._clocks:
+            progress.seconds += clocks[0] - self._clocks[0]
+            progress.cpu_seconds += clocks[1] - self._clocks[1]
+        # The first rollout is off the clock, since it may have to wait for the compiler.
+        self._clocks = clocks if self.model.num_timesteps > progress.steps else None
+        progress.steps = self.model.num_timesteps
+        done = self.done
+        self._ending = done >= 1 or self._stop.is_set()
+        anneal(self.model, self.recipe, done)
+        if self.league:
+            self._tend(self.league)
+        if done >= self._next_point and sum(map(len, self._results)) >= LEAST_EPISODES:
+            self._add_point()
+        if progress.seconds - self._saved >= self._save_seconds and not self._ending:
+            self._save()
+        if self._report:
+            self._report(min(done, 1.0), progress)
+
+    def _tend(self, league: League) -> None:
+        if self.done >= self._next_snapshot:
+            number, policy = max(league.snapshots, default=0) + 1, self._policy()
+            write_policy(policy, self.run.snapshot(number))
+            league.add_snapshot(number, policy)
+            self._next_snapshot = self.done + SNAPSHOT_EVERY
+        self.progress.snapshots = list(league.snapshots)
+        self.progress.league_scores = [(own, enemy) for own, enemy in league.scores.tolist()]
+        self.env.set_opponent_weights(league.weights)
+
+    def _add_point(self) -> None:
+        progress, logger = self.progress, self.model.logger
+        if self._results:
+            point = add_point(progress.curve, progress.steps, np.concatenate(self._results))
+            for name, value in point.items():
+                logger.record(f"rollout/{name}", value)
+        if self.league:
+            names = self.env.opponent_names
+            for name, (own, enemy) in zip(names, self.league.scores, strict=True):
+                logger.record(f"league/{name}", own / (own + enemy))
+        logger.dump(progress.steps)
+        self._results, self._next_point = [], self.done + 1 / POINTS
+
+    def _policy(self) -> Policy:
+        recipe = self.recipe
+        made = self.progress.model_dump(include={"steps", "seconds", "cpu_seconds", "curve"})
+        origin = Origin(command=recipe.command, seed=recipe.seed, **made)
+        try:
+            return policy_of(self.model, recipe.env_settings, recipe.sample, origin)
+        except ValueError as fault:
+            raise ValueError(f"Training diverged ({fault}): lower the learning rate.") from None
+
+    def _save(self) -> None:
+        policy = self._policy()  # first, so that diverged weights never replace good ones
+        self.run.save(self.model, self.progress)
+        write_policy(policy, self.run.policy)
+        self._saved = self.progress.seconds
