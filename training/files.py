@@ -4,11 +4,12 @@ import json
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 PARTIAL_PREFIX = ".partial-"
+RUNS = Path("runs")
 
 
 @contextmanager
@@ -42,3 +43,15 @@ def require_new(path: str | Path, advice: str = "choose another name") -> Path:
     if path.exists() and not (path.is_dir() and not any(path.iterdir())):
         raise FileExistsError(f"{path} already exists: {advice}")
     return path
+
+
+def new_folder(stem: str) -> Path:
+    """The next runs/STEM-N, made at once so that two commands never pick the same."""
+    numbers = (path.name.removeprefix(f"{stem}-") for path in RUNS.glob(f"{stem}-*"))
+    number = max((int(text) for text in numbers if text.isdecimal()), default=0)
+    RUNS.mkdir(exist_ok=True)
+    while True:
+        number += 1
+        with suppress(FileExistsError):
+            (RUNS / f"{stem}-{number}").mkdir()
+            return RUNS / f"{stem}-{number}"

@@ -86,7 +86,9 @@ def pilot(sight: Sight, mind: Mind, trigger: Trigger, brain: Brain) -> None:
             action[head] = clamp(outputs[head], -1.0, 1.0)
         else:
             logits, outputs = outputs[: brain.heads[head]], outputs[brain.heads[head] :]
-            action[head] = drawn_option(logits, mind.random) if brain.sample else best_option(logits)
+            action[head] = (
+                drawn_option(logits, mind.random) if brain.sample else best_option(logits)
+            )
     take_action(brain.mode, action, sight, mind.intent)
 
 

@@ -17,3 +17,5 @@ Workers = Annotated[int | None, Option(help="Local cores to use.", show_default=
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
+Force = Annotated[bool, Option("--force", help="Replace what is at --out.")]
+FORCE_ADVICE = "choose another --out, or add --force."

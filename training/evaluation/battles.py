@@ -56,11 +56,15 @@ def play(pairing: Pairing) -> list[BattleResult]:
     if pairing.player.bot is None:
         totals = _play_in_env(pairing)
     else:
-        arena = {name: pairing.settings[name] for name in ("rounds", "width", "height", "max_ticks")}
+        arena = {
+            name: pairing.settings[name] for name in ("rounds", "width", "height", "max_ticks")
+        }
         results = play_battles(pairing.player.bot, pairing.opponent, pairing.seeds, **arena)
         totals = results[TOTALS].tolist()
     return [
-        BattleResult(pairing.settings["rounds"], int(wins), float(own), float(enemy), *map(int, rest))
+        BattleResult(
+            pairing.settings["rounds"], int(wins), float(own), float(enemy), *map(int, rest)
+        )
         for wins, own, enemy, *rest in totals
     ]
 
@@ -78,7 +82,9 @@ def play_all(
 ) -> list[list[BattleResult]]:
     """Each pairing's battles. `report` hears how many of how many have been played."""
     executor = executor or Executor()
-    if not executor.scheduler and any(p.player.bot is None or p.player.bot.script for p in pairings):
+    if not executor.scheduler and any(
+        p.player.bot is None or p.player.bot.script for p in pairings
+    ):
         executor = Executor(1)  # Python gains nothing from threads, and a model may keep state
     jobs = [(index, job) for index, pairing in enumerate(pairings) for job in _jobs(pairing)]
     results: list[list[BattleResult]] = [[] for _ in pairings]
@@ -113,7 +119,8 @@ def evaluate(
     keywords = player.env_settings(**settings, opponent=opponent, rounds=rounds)
     env, seeds = Settings.from_keywords(keywords), battle_seeds(seed, battles)
     pairings = [
-        Pairing(player, find_bot(spec), seeds, keywords, not deterministic) for spec in env.opponents
+        Pairing(player, find_bot(spec), seeds, keywords, not deterministic)
+        for spec in env.opponents
     ]
     results = play_all(pairings, executor, report)
     return [summarise(*row) for row in zip(env.opponent_names, results, strict=True)]

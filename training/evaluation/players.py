@@ -79,7 +79,8 @@ def find_player(spec: Any, **settings: Any) -> Player:
     if isinstance(spec, Policy):
         return Player(name, bot_of(spec), settings=spec.settings)
     if isinstance(spec, ReferencePolicy):
-        own = Settings.from_keywords(stored_settings(spec.settings) | settings)
+        seat = getattr(spec._env, "settings", Settings())
+        own = Settings.from_keywords(stored_settings(seat) | settings)
         return Player(name, model=spec.name, settings=own)
     if hasattr(spec, "predict"):
         try:

@@ -43,7 +43,9 @@ def policy_of(
     linear, squash = modules[::2], len(modules) % 2 == 0
     kinds = {type(module) for module in modules[1 : len(modules) - squash : 2]}
     if {type(module) for module in linear} != {nn.Linear} or not (
-        len(kinds) <= 1 and kinds <= set(ACTIVATIONS) and (not squash or type(modules[-1]) is nn.Tanh)
+        len(kinds) <= 1
+        and kinds <= set(ACTIVATIONS)
+        and (not squash or type(modules[-1]) is nn.Tanh)
     ):
         found = ", ".join(type(module).__name__ for module in modules)
         raise ValueError(f"it needs Linear layers with Tanh or ReLU between them, and has {found}")
@@ -79,8 +81,8 @@ def export(model: Any, path: str | Path, *, sample: bool = False, **settings: An
     """Write an SB3 model with an MLP policy as a policy file, or say why it cannot be.
 
     The env's settings, and any VecNormalize, come from the model's env. A model loaded without one
-    needs those that differ from the defaults, as keywords. With `sample`, discrete actions are drawn
-    as in training. Like `model.save`, this replaces any file at `path`.
+    needs those that differ from the defaults, as keywords. With `sample`, discrete actions are
+    drawn as in training. Like `model.save`, this replaces any file at `path`.
     """
     try:
         policy = policy_of(model, settings_of(model, settings), sample)

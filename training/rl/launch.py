@@ -24,7 +24,9 @@ def plan(run: Run, resume: bool, command: str, **choices: Any) -> Recipe:
             raise ValueError(f"{recipe.start} is not a run folder with a checkpoint.")
         return recipe
     if not resume:
-        raise FileExistsError(f"{run.folder} already exists: add --resume, or choose another --out.")
+        raise FileExistsError(
+            f"{run.folder} already exists: add --resume, or choose another --out."
+        )
     return continued(run.read_recipe(), **choices)
 
 

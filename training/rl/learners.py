@@ -27,13 +27,17 @@ def make_model(recipe: Recipe, env: VecEnv, seed: int) -> BaseAlgorithm:
             network |= {"settings": recipe.settings, "hints": recipe.hints}
         options["n_epochs"] = options.pop("epochs")
         options["batch_size"] = min(options["batch_size"], options["n_steps"] * env.num_envs)
-        return PPO(DuelPolicy if tactical else FastPolicy, rollout_buffer_class=FastBuffer, **options)
+        return PPO(
+            DuelPolicy if tactical else FastPolicy, rollout_buffer_class=FastBuffer, **options
+        )
     network["optimizer_kwargs"] = {"fused": True}
     if recipe.algo == "sac":
         # Rewards are about 0.1 a hit, which the usual first temperature of 1 would drown.
         return SAC("MlpPolicy", ent_coef="auto_0.003", **options)
     interval = TARGET_UPDATES * env.num_envs // options["gradient_steps"]
-    return DQN("MlpPolicy", train_freq=1, target_update_interval=max(interval, env.num_envs), **options)
+    return DQN(
+        "MlpPolicy", train_freq=1, target_update_interval=max(interval, env.num_envs), **options
+    )
 
 
 def anneal(model: BaseAlgorithm, recipe: Recipe, done: float) -> None:

@@ -1,5 +1,6 @@
 """Everything that decides a training run, with tuned defaults. It is the run's `settings.json`."""
 
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -62,7 +63,8 @@ class Hyperparameters(Checked):
     """None where the algorithm has no such thing."""
 
     layers: Annotated[
-        list[Annotated[int, Field(ge=1, le=MAX_UNITS)]], Field(min_length=1, max_length=MAX_LAYERS - 1)
+        list[Annotated[int, Field(ge=1, le=MAX_UNITS)]],
+        Field(min_length=1, max_length=MAX_LAYERS - 1),
     ]
     envs: Count
     n_steps: Count  # PPO's rollout; for the others, the steps summed in a return
@@ -82,7 +84,7 @@ class Hyperparameters(Checked):
         if not 2 <= self.envs * self.n_steps <= MAX_SAMPLES:
             raise ValueError(f"envs times n_steps must be from 2 to {MAX_SAMPLES:,}")
         sizes = [128, *self.layers, 64]  # more than any observation or action needs
-        if sum(a * b for a, b in zip(sizes, sizes[1:], strict=False)) > MAX_WEIGHTS:
+        if sum(a * b for a, b in pairwise(sizes)) > MAX_WEIGHTS:
             raise ValueError(f"these layers are too large: a policy holds {MAX_WEIGHTS:,} weights")
         return self
 
@@ -132,7 +134,9 @@ def make_recipe(**choices: Any) -> Recipe:
     env = choose("env id", choices.pop("env", "RetroDuel-v0"), ENV_SETTINGS)
     algo = choose("algorithm", choices.pop("algo", "ppo"), DEFAULTS)
     own = {name: choices.pop(name) for name in list(choices) if name in Recipe.model_fields}
-    tuned = {name: choices.pop(name) for name in list(choices) if name in Hyperparameters.model_fields}
+    tuned = {
+        name: choices.pop(name) for name in list(choices) if name in Hyperparameters.model_fields
+    }
     if foreign := [name for name in tuned if name not in DEFAULTS[algo]]:
         raise ValueError(f"{algo} has no {foreign[0]}. It has: {', '.join(DEFAULTS[algo])}.")
     implied = dict(ENV_SETTINGS[env])

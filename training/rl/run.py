@@ -15,7 +15,6 @@ from retro_env.agents.policies.policy import FILE_NAME, Policy, first_fault, rea
 from retro_env.training.files import PARTIAL_PREFIX, atomic, write_json
 from retro_env.training.rl.recipe import Recipe
 
-RUNS = Path("runs")
 LOCK, PROGRESS = ".lock", "progress.json"
 MAX_PROGRESS_BYTES = 16 << 20
 
@@ -108,20 +107,3 @@ class Run:
             model.save(partial)
             with zipfile.ZipFile(partial, "a") as archive:
                 archive.writestr(PROGRESS, progress.model_dump_json())
-
-
-def numbered_runs() -> dict[int, Path]:
-    folders = RUNS.glob("run-*")
-    return {int(path.name[4:]): path for path in folders if path.name[4:].isdecimal()}
-
-
-def new_folder() -> Path:
-    """runs/run-N, made at once so that two commands never pick the same."""
-    number = max(numbered_runs(), default=0)
-    while True:
-        number += 1
-        try:
-            (RUNS / f"run-{number}").mkdir(parents=True)
-        except FileExistsError:
-            continue
-        return RUNS / f"run-{number}"

@@ -49,7 +49,9 @@ class Session(BaseCallback):
         settings, envs = recipe.settings, recipe.hyperparameters.envs
         if recipe.league:
             blank = make_model(recipe, make_vec_env(recipe.env, envs, **settings), seed)
-            self.league = League(settings["opponent"], policy_of(blank, recipe.env_settings, recipe.sample))
+            self.league = League(
+                settings["opponent"], policy_of(blank, recipe.env_settings, recipe.sample)
+            )
             settings = settings | {"opponent": self.league.opponents}
         self.env = make_vec_env(recipe.env, envs, **settings)
         self.model = make_model(recipe, self.env, seed)

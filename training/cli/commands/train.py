@@ -10,6 +10,7 @@ from typer import Exit, Option
 
 from retro_env.training.cli import options
 from retro_env.training.cli.output import counting, note, percent, print_summaries, progress_bar
+from retro_env.training.files import new_folder, require_new
 
 if TYPE_CHECKING:
     from retro_env.training.evaluation.executor import Executor
@@ -32,7 +33,8 @@ def train(
     steps: Annotated[int | None, Option(help="The run's length in env steps.")] = None,
     minutes: Annotated[float | None, Option(help="Or in minutes.", show_default="1")] = None,
     seed: Annotated[
-        list[int] | None, Option(help="Repeat it for one run each, in OUT/seed-S.", show_default="0")
+        list[int] | None,
+        Option(help="Repeat it for one run each, in OUT/seed-S.", show_default="0"),
     ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Continue the run, to a new total length if one is given.")
@@ -42,7 +44,9 @@ def train(
     hints: Annotated[bool, Option("--hints", help="Start out following adaptive hints.")] = False,
     sample: Annotated[bool, Option("--sample", help="Keep drawing actions once trained.")] = False,
     start: Annotated[str | None, Option(help="Begin with this run folder's weights.")] = None,
-    battles: Annotated[int, Option(min=0, help="In the last evaluation; 0 skips it and the replay.")] = 10,
+    battles: Annotated[
+        int, Option(min=0, help="In the last evaluation; 0 skips it and the replay.")
+    ] = 10,
     save_every: Annotated[float, Option(min=0, help="Seconds between checkpoints.")] = 15.0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -72,13 +76,15 @@ def train(
     ent_coef: Annotated[float | None, _tuning("PPO's entropy bonus.")] = None,
     buffer_size: Annotated[int | None, _tuning("SAC and DQN.")] = None,
     learning_starts: Annotated[int | None, _tuning("SAC and DQN.")] = None,
-    gradient_steps: Annotated[int | None, _tuning("SAC and DQN, for each step of all envs.")] = None,
+    gradient_steps: Annotated[
+        int | None, _tuning("SAC and DQN, for each step of all envs.")
+    ] = None,
 ) -> None:
     """Train a policy, then evaluate it and save a replay."""
     flags = dict(locals())
     from retro_env.training.evaluation.executor import Executor
     from retro_env.training.rl import launch
-    from retro_env.training.rl.run import Run, new_folder
+    from retro_env.training.rl.run import Run
 
     executor, choices = Executor(workers, scheduler), _choices(flags)
     command = shlex.join(["retro", *sys.argv[1:]])
@@ -86,7 +92,7 @@ def train(
         raise ValueError("Name the run to resume with --out.")
     if out is None:
         launch.make_recipe(**choices)  # a mistake should leave no folder behind
-    folder = out.expanduser() if out else new_folder()
+    folder = out.expanduser() if out else new_folder("run")
     jobs = []
     for place, seeded in _seeded_folders(folder, seed or [], resume).items():
         jobs.append((launch.plan(Run(place), resume, command, **choices, **seeded), Run(place)))
@@ -112,7 +118,9 @@ def _choices(flags: dict[str, Any]) -> dict[str, Any]:
     from retro_env.control.registry import find_bot
 
     local = ("out", "seed", "resume", "battles", "save_every", "workers", "scheduler")
-    given = {name: value for name, value in flags.items() if value is not None and value is not False}
+    given = {
+        name: value for name, value in flags.items() if value is not None and value is not False
+    }
     choices = {name: value for name, value in given.items() if name not in local and value != []}
     for opponent in choices.get("opponent", []):
         find_bot(opponent)
@@ -125,8 +133,6 @@ def _choices(flags: dict[str, Any]) -> dict[str, Any]:
 
 
 def _seeded_folders(folder: Path, seeds: list[int], resume: bool) -> dict[Path, dict[str, int]]:
-    from retro_env.training.files import require_new
-
     found = [int(path.name[5:]) for path in folder.glob("seed-*") if path.name[5:].isdecimal()]
     if len(set(seeds)) > 1 or (resume and found):
         if not resume:
@@ -149,7 +155,9 @@ def _train_with_bar(recipe: "Recipe", run: "Run", save_every: float) -> None:
         def report(done: float, progress: "Progress") -> None:
             shown = {"aim": "hit_rate", "dodge": "enemy_hit_rate"}.get(recipe.settings["actions"])
             names = [name for name in ("win_rate", shown) if name in progress.curve]
-            figures = [f"{n.replace('_', ' ')} {percent(progress.curve[n][-1])}" for n in names if n]
+            figures = [
+                f"{n.replace('_', ' ')} {percent(progress.curve[n][-1])}" for n in names if n
+            ]
             text = ", ".join([f"{progress.steps:,} steps", *figures])
             bar.update(task, completed=done, description=text)
 

@@ -1,0 +1,38 @@
+"""`retro watch`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from retro_env.training.cli import options
+from retro_env.training.cli.output import note
+from retro_env.training.files import require_new
+
+
+def watch(
+    policy: options.PolicyArgument,
+    opponent: Annotated[str | None, Option(help="Any bot.", show_default="as trained")] = None,
+    out: Annotated[Path | None, Option(help="Save a GIF instead of opening a window.")] = None,
+    first: Annotated[int, Option("--round", help="The first to show; bots learn until then.")] = 1,
+    rounds: Annotated[int, Option(help="How many to show.")] = 1,
+    seed: options.Seed = 0,
+    width: options.Width = None,
+    height: options.Height = None,
+    scale: Annotated[float, Option(min=0.1, max=1, help="Of the GIF's size.")] = 1.0,
+    force: options.Force = False,
+) -> None:
+    """Watch a policy or a bot fight, with its waves and what it has learned."""
+    from retro_env.training.evaluation.players import find_player
+    from retro_env.training.evaluation.replay import MAX_FRAMES, frames, save_replay
+
+    player = find_player(policy)
+    battle: dict[str, Any] = {"first": first, "rounds": rounds, "seed": seed}
+    battle |= {"width": width, "height": height}
+    if out is None:
+        for _ in frames(player, opponent, window=True, **battle):
+            pass
+        return
+    out = out.expanduser() if force else require_new(out.expanduser(), options.FORCE_ADVICE)
+    count = save_replay(player, opponent, out, scale, **battle)
+    note(f"Saved {out}: {count} frames{', the most that a GIF gets' * (count == MAX_FRAMES)}.")

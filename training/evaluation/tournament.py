@@ -1,0 +1,98 @@
+"""Cross-play: every player against every other, with ratings."""
+
+import csv
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from retro_env.arena.settings import whole_number
+from retro_env.jit.records import Array
+from retro_env.training.evaluation.battles import Pairing, battle_seeds, play_all
+from retro_env.training.evaluation.executor import Executor
+from retro_env.training.evaluation.players import Player
+from retro_env.training.evaluation.ratings import ratings
+from retro_env.training.evaluation.results import summarise
+from retro_env.training.evaluation.suite import RULES
+from retro_env.training.files import atomic
+
+MAX_PLAYERS = 100
+
+
+@dataclass(frozen=True)
+class CrossPlay:
+    """Best first. `shares[i, j]` is i's score share against j, ± `margins[i, j]` at 95%."""
+
+    names: list[str]
+    ratings: Array
+    shares: Array
+    margins: Array
+
+    def write_csv(self, path: str | Path) -> None:
+        # A spreadsheet would run a name that starts like a formula.
+        names = ["'" * name.lstrip().startswith(("=", "+", "-", "@")) + name for name in self.names]
+        with atomic(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(["player", "rating", *names])
+            for name, rating, row in zip(names, self.ratings, self.shares, strict=True):
+                cells = ("" if np.isnan(share) else f"{share:.4f}" for share in row)
+                writer.writerow([name, f"{rating:.0f}", *cells])
+
+    def draw(self, path: str | Path) -> None:
+        from matplotlib.figure import Figure
+
+        count = len(self.names)
+        figure = Figure(figsize=(3.5 + 0.5 * count, 2 + 0.45 * count), layout="constrained")
+        axes = figure.subplots()
+        axes.imshow(self.shares, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
+        rows = [
+            f"{name}  {rating:.0f}" for name, rating in zip(self.names, self.ratings, strict=True)
+        ]
+        axes.set_yticks(range(count), rows, parse_math=False)
+        axes.set_xticks(range(count), self.names, rotation=40, ha="right", parse_math=False)
+        for row, column in np.argwhere(~np.isnan(self.shares)):
+            share = self.shares[row, column]
+            ink = "white" if abs(share - 0.5) > 0.3 else "black"
+            axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=ink)
+        axes.set_title("Score share of the row against the column, %", fontsize="medium")
+        with atomic(path) as partial:
+            figure.savefig(partial, dpi=100)
+
+
+def cross_play(
+    players: Sequence[Player],
+    battles: int,
+    rounds: int,
+    seed: int,
+    executor: Executor | None = None,
+    report: Callable[[int, int], None] | None = None,
+) -> CrossPlay:
+    """The rules treat both seats alike, so each pair meets in one order only."""
+    count = whole_number("The number of players", len(players), 2, MAX_PLAYERS)
+    rules = RULES | {"rounds": rounds}
+    pairs = [
+        (j, i) if players[j].bot is None else (i, j)
+        for i, j in itertools.combinations(range(count), 2)
+    ]
+    pairings = []
+    for i, j in pairs:
+        if (opponent := players[j].bot) is None:
+            raise ValueError(
+                f"{players[i].name} and {players[j].name} both need the agent's seat: turn one "
+                "into a policy file with retro_env.training.export."
+            )
+        settings = players[i].env_settings(**rules)
+        pairings.append(Pairing(players[i], opponent, battle_seeds(seed, battles), settings))
+    shares, margins = np.full((2, count, count), np.nan)
+    for (i, j), results in zip(pairs, play_all(pairings, executor, report), strict=True):
+        row = summarise(players[j].name, results)
+        shares[i, j], shares[j, i] = row.score_share, 1 - row.score_share
+        margins[i, j] = margins[j, i] = np.ptp(row.score_share_ci or np.nan) / 2
+    strength = ratings(shares)
+    order = np.argsort(-strength, kind="stable")
+    cells = np.ix_(order, order)
+    return CrossPlay(
+        [players[i].name for i in order], strength[order], shares[cells], margins[cells]
+    )

@@ -1,0 +1,47 @@
+"""How fast PPO trains: stock Stable-Baselines3 beside ours."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from stable_baselines3 import PPO
+
+from retro_env.sb3 import make_vec_env
+from retro_env.training.rl.learners import make_model
+from retro_env.training.rl.recipe import make_recipe
+
+
+def stock_twin(model: Any, env: Any) -> PPO:
+    """`PPO("MlpPolicy")` with the same layers, batch, epochs and other hyperparameters."""
+    names = "n_steps batch_size n_epochs learning_rate gamma gae_lambda ent_coef seed device"
+    options = {name: getattr(model, name) for name in names.split()}
+    return PPO("MlpPolicy", env, policy_kwargs={"net_arch": model.policy.net_arch}, **options)
+
+
+def ppo_speeds(
+    seconds: float = 5.0, clock: Callable[[], float] = time.perf_counter
+) -> dict[str, float]:
+    """Training steps/s of "stock" and "fast" PPO on one core, with `retro train`'s defaults.
+
+    They take turns, a rollout and its update at a time, so that both meet the same machine.
+    """
+    recipe, threads = make_recipe(), torch.get_num_threads()
+    envs = [make_vec_env(recipe.env, recipe.hyperparameters.envs) for _ in range(2)]
+    fast = make_model(recipe, envs[0], seed=0)
+    models = {"stock": stock_twin(fast, envs[1]), "fast": fast}
+    spent, turns = dict.fromkeys(models, 0.0), 0
+    torch.set_num_threads(1)
+    try:
+        for model in models.values():
+            model.learn(1)
+        while sum(spent.values()) < seconds:
+            turns += 1
+            for name, model in models.items():
+                start = clock()
+                model.learn(1, reset_num_timesteps=False)
+                spent[name] += clock() - start
+    finally:
+        torch.set_num_threads(threads)
+    steps = fast.num_timesteps * turns / (turns + 1)
+    return {name: steps / total for name, total in spent.items()}
