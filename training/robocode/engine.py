@@ -1,23 +1,23 @@
 """Starting, talking to and ending a headless Robocode, in a scratch folder."""
 
+import functools
 import os
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
+from retro_env.training.robocode.cores import one_core
 from retro_env.training.robocode.install import Install, NotInstalledError
 from retro_env.training.robocode.roster import JavaRobot
 from retro_env.training.robocode.wire import HEADER, Frame
 
 PROXY = JavaRobot("retro.Proxy")
-FIELD_LIMITS = (400, 5000)  # of the engine, for either side
 
 _SOURCES = Path(__file__).with_name("java")
 _OPENED = (
@@ -80,21 +80,16 @@ class Engine:
 
 
 @contextmanager
-def launch(
-    install: Install, robots: Iterable[JavaRobot], pinned: bool = False, turn_ms: int = 10
-) -> Iterator[Engine]:
-    """A host that knows `robots` and the proxy. `pinned` keeps its JVM to one core.
-
-    `turn_ms` is a robot's time for one turn. The engine idles for 300 times as long whenever a
-    robot's thread finishes its first turn before the engine has begun to wait for it.
+def launch(install: Install, robots: Iterable[JavaRobot], timing: bool = False) -> Iterator[Engine]:
+    """A host that knows `robots` and the proxy, or one for `timing` battles without the proxy.
 
     The JVM is killed on leaving the block. If Python dies first, it ends on its closed pipe.
     """
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="retro-")))
-        _furnish(home, install, robots, turn_ms)
+        _furnish(home, install, robots, 1_000_000 if timing else 100_000)  # see Pacer.java
         log = home / "java.log"
-        with log.open("wb") as errors, _one_core(pinned):
+        with log.open("wb") as errors, one_core() if timing else nullcontext():
             process = subprocess.Popen(
                 _host_command(install, home),
                 cwd=home,
@@ -116,27 +111,35 @@ def _end(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def _furnish(home: Path, install: Install, robots: Iterable[JavaRobot], turn_ms: int) -> None:
-    for folder in ("classes", "config", "robots"):
+def _furnish(home: Path, install: Install, robots: Iterable[JavaRobot], turn_ns: int) -> None:
+    for folder in ("config", "robots"):
         (home / folder).mkdir()
-    (home / "config/robocode.properties").write_text(f"robocode.cpu.constant={turn_ms}000000\n")
+    (home / "config/robocode.properties").write_text(f"robocode.cpu.constant={turn_ns}\n")
     for robot in {robot.source: robot for robot in robots}.values():
         robot.copy_to(home / "robots")
+    for name, code in _compile(install).items():
+        # The proxy is an ordinary robot, loaded into the sandbox like any other.
+        file = home / ("robots" if name.parts[0] == "retro" else "classes") / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(code)
+
+
+@functools.cache
+def _compile(install: Install) -> dict[Path, bytes]:
+    """The link's class files."""
     # As a module, the compiler is the same version as the JVM, and is in Debian's JRE too.
     javac = [install.java, "-XX:TieredStopAtLevel=1", "-m", "jdk.compiler/com.sun.tools.javac.Main"]
-    options = ["-proc:none", "-nowarn", "-cp", _class_path(install.jars), "-d", home / "classes"]
-    command = [*javac, *options, *_SOURCES.glob("*.java")]
-    built = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, errors="replace"
-    )
-    if built.returncode:
-        said = (built.stdout + built.stderr).strip()
-        raise NotInstalledError(
-            f"{install.java} could not compile the link; it needs a JDK:\n{said}"
-        )
-    # The proxy is an ordinary robot, loaded into the sandbox like any other.
-    shutil.copytree(home / "classes/retro", home / "robots/retro", dirs_exist_ok=True)
-    shutil.rmtree(home / "classes/retro")
+    with tempfile.TemporaryDirectory(prefix="retro-") as folder:
+        options = ["-proc:none", "-nowarn", "-cp", _class_path(install.jars), "-d", folder]
+        command = [*javac, *options, *map(str, _SOURCES.glob("*.java"))]
+        built = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if built.returncode:
+            said = (built.stdout + built.stderr).strip()
+            raise NotInstalledError(
+                f"{install.java} could not compile the link; it needs a JDK:\n{said}"
+            )
+        files = Path(folder).rglob("*.class")
+        return {file.relative_to(folder): file.read_bytes() for file in files}
 
 
 def _host_command(install: Install, home: Path) -> list[str]:
@@ -164,17 +167,3 @@ def _require_sandbox(engine: Engine, install: Install) -> None:
             f"this Robocode cannot sandbox robots on Java {install.java_version}: "
             "use Java 23 or earlier, or a newer Robocode"
         )
-
-
-@contextmanager
-def _one_core(wanted: bool) -> Iterator[None]:
-    """Processes started in the block inherit one core, on systems that can pin."""
-    if not wanted or not hasattr(os, "sched_setaffinity"):
-        yield
-        return
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {max(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)

@@ -21,7 +21,7 @@ def ticks_per_second(
     install = find_install(home)
     roster = Roster([install.robots])
     robots = roster.find("sample.Crazy"), roster.find("sample.Walls")
-    with launch(install, robots, pinned=True, turn_ms=1) as engine:
+    with launch(install, robots, timing=True) as engine:
         rates = [_time_battle(engine, robots, rounds, seed) for seed in range(warm_up + battles)]
     return float(np.median(rates[warm_up:]))
 

@@ -9,11 +9,45 @@ from enum import IntEnum
 
 import numpy as np
 
+from retro_env.jit.records import Record
+from retro_env.sim.percept import Projectile
+
 HEADER = struct.Struct("<ii")
 COMMAND = struct.Struct("<6d")  # distance, max_speed, turn, gun_turn, radar_turn, fire
-# A percept is one status, then any number of events, each a `Told` and its values, zero-padded.
-STATUS = struct.Struct("<10d")  # seat, tick, x, y, three headings, velocity, energy, gun heat
-EVENT = struct.Struct("<9d")
+SEAT = struct.Struct("<d")  # the start of a percept
+
+
+class Status(Record):
+    """A percept is one of these, then a `Told` for each event."""
+
+    seat: float
+    tick: float
+    x: float
+    y: float
+    heading: float
+    gun_heading: float
+    radar_heading: float
+    velocity: float
+    energy: float
+    gun_heat: float
+    won: float
+    lost: float
+    scanned: float
+    bearing: float  # from our heading
+    distance: float
+    enemy_heading: float
+    enemy_velocity: float
+    enemy_energy: float
+
+
+class Told(Record):
+    """An `Event` of the simulator's, all in floats."""
+
+    kind: float
+    bullet: Projectile
+    enemy_bullet: Projectile
+    enemy_energy: float
+    bearing: float
 
 
 def _doubles(names: str) -> np.dtype:
@@ -36,18 +70,3 @@ class Frame(IntEnum):
     LOG = 8  # text: the engine's messages and errors
     HUNG = 9  # the turns in a row that the other robot has not answered
     FAILED = 10  # text; ends a battle
-
-
-class Told(IntEnum):
-    """Robocode's events. A bullet is its x, y, heading and power."""
-
-    FIRED = 0  # our bullet, as it left the gun in this tick
-    SCANNED = 1  # bearing, distance, heading, velocity, energy
-    HIT_BY_BULLET = 2  # their bullet
-    BULLET_HIT = 3  # our bullet, their energy
-    BULLET_MISSED = 4  # our bullet
-    BULLET_HIT_BULLET = 5  # our bullet, their bullet
-    HIT_WALL = 6  # bearing
-    HIT_ROBOT = 7  # bearing, their energy, whether it was our fault
-    WON = 8
-    DIED = 9

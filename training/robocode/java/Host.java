@@ -2,6 +2,7 @@ package robocode.retro;
 
 import java.io.File;
 import java.util.Arrays;
+import net.sf.robocode.io.Logger;
 import robocode.BattleResults;
 import robocode.control.BattleSpecification;
 import robocode.control.BattlefieldSpecification;
@@ -92,7 +93,14 @@ final class Host extends BattleAdaptor {
 
     @Override
     public void onRoundEnded(RoundEndedEvent event) {
-        Pipe.send(Frame.ROUND, event.getTurns(), (System.nanoTime() - roundStart) * 1e-9);
+        double seconds = (System.nanoTime() - roundStart) * 1e-9;
+        flushLog();
+        Pipe.send(Frame.ROUND, event.getTurns(), seconds);
+    }
+
+    /** What a robot's thread logs waits for the next message from the battle's. */
+    static void flushLog() {
+        Logger.logMessage("");
     }
 
     @Override

@@ -16,7 +16,7 @@ public final class Link {
     private Link() {}
 
     static boolean isProxy(String robot) {
-        return robot.equals(PROXY) || robot.startsWith(PROXY + " (");
+        return robot.startsWith(PROXY + "*"); // the star marks a robot that is not in a jar
     }
 
     /** Hands Python a percept, whose first two values this fills in, and returns the command. */

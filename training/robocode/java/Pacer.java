@@ -11,15 +11,22 @@ import robocode.control.snapshot.ITurnSnapshot;
 import robocode.retro.Pipe.Frame;
 
 /**
- * Holds the battle's thread between turns until each proxy has its command, so that our side
- * never skips a turn however long Python thinks. The other robot keeps the engine's time limit.
+ * Holds the battle's thread between turns until the robots have acted. A proxy has as long as
+ * Python needs. The other robot has a time limit, past which the engine counts a skipped turn.
+ *
+ * <p>The engine's own limit is kept short, because it idles for 300 times that long whenever a
+ * robot finishes its first turn before the engine has begun to wait for it.
  */
 final class Pacer extends BattleAdaptor {
-    private static final long POLL_NANOS = 50_000;
-    private static final long SLOW_TURN_NANOS = 5_000_000;
-    private static final long DEATH_GRACE_NANOS = 500_000_000;
-    /** The most turns in a row that the engine ever forgives. */
-    private static final int HUNG_AFTER_TURNS = 240;
+    private static final long TURN_NANOS = 10_000_000;
+    private static final long START_NANOS = 300 * TURN_NANOS;
+    /** The engine does not wait for a dead robot, and would then punish it for falling behind. */
+    private static final long DEATH_NANOS = 50 * TURN_NANOS;
+    private static final long POLL_NANOS = 100_000;
+    private static final long SLOW_NANOS = 500_000;
+    // The turns in a row that the engine forgives a robot, and one that has used its files.
+    private static final int FORGIVEN_TURNS = 30;
+    private static final int MOST_FORGIVEN_TURNS = 240;
 
     private final Thread[] threads = new Thread[2];
     private final boolean[] proxy = new boolean[2];
@@ -40,28 +47,19 @@ final class Pacer extends BattleAdaptor {
         }
         live = true;
         turnsMissed = 0;
-        holdForProxies(0);
-        lastTurnEnd = System.nanoTime();
+        hold(0, START_NANOS);
     }
 
     @Override
     public void onTurnEnded(TurnEndedEvent event) {
-        if (!live) {
-            return;
-        }
         ITurnSnapshot turn = event.getTurnSnapshot();
-        if (!proxy[1]) {
-            watchForHang();
-        }
-        holdForProxies(turn.getTurn());
         IRobotSnapshot[] robots = turn.getRobots();
-        for (int seat = 0; seat < 2; seat++) {
-            if (robots[seat].getState().isDead()) {
-                live = false;
-                holdForDeath(threads[seat]);
-            }
+        boolean ends = live && (robots[0].getState().isDead() || robots[1].getState().isDead());
+        hold(turn.getTurn(), ends ? DEATH_NANOS : turn.getTurn() == 1 ? 10 * TURN_NANOS : TURN_NANOS);
+        if (live && turnsMissed > (ends ? FORGIVEN_TURNS : MOST_FORGIVEN_TURNS)) {
+            Pipe.send(Frame.HUNG, turnsMissed);
         }
-        lastTurnEnd = System.nanoTime();
+        live &= !ends;
     }
 
     @Override
@@ -69,32 +67,27 @@ final class Pacer extends BattleAdaptor {
         forgetAnswers();
     }
 
-    private void holdForProxies(int tick) {
+    private void hold(int tick, long limit) {
         for (int seat = 0; seat < 2; seat++) {
             Thread thread = threads[seat];
-            while (proxy[seat] && isAlive(thread)
-                    && (Link.ANSWERED.get(seat) < tick || isBusy(thread))) {
+            long start = System.nanoTime();
+            while (proxy[seat]
+                    ? isBusy(thread) || (live && isAlive(thread) && Link.ANSWERED.get(seat) < tick)
+                    : isBusy(thread) && System.nanoTime() - start < limit) {
                 LockSupport.parkNanos(POLL_NANOS);
             }
         }
-    }
-
-    /** The engine does not wait for a dead robot, and would then punish it for falling behind. */
-    private static void holdForDeath(Thread thread) {
-        long start = System.nanoTime();
-        while (isBusy(thread) && System.nanoTime() - start < DEATH_GRACE_NANOS) {
-            LockSupport.parkNanos(POLL_NANOS);
+        if (!proxy[1]) {
+            countMissedTurn();
         }
+        lastTurnEnd = System.nanoTime();
     }
 
     /** The engine counts skipped turns when a robot comes back, so it misses one that never does. */
-    private void watchForHang() {
-        boolean missed = System.nanoTime() - lastTurnEnd > SLOW_TURN_NANOS
+    private void countMissedTurn() {
+        boolean missed = live && System.nanoTime() - lastTurnEnd > SLOW_NANOS
                 && isAlive(threads[1]) && !awaitsNextTurn(threads[1]);
         turnsMissed = missed ? turnsMissed + 1 : 0;
-        if (turnsMissed == HUNG_AFTER_TURNS) {
-            Pipe.send(Frame.HUNG, HUNG_AFTER_TURNS);
-        }
     }
 
     private static boolean awaitsNextTurn(Thread thread) {

@@ -16,17 +16,20 @@ import robocode.retro.Link;
 
 /** A sandboxed robot with no mind of its own: it reports each tick and obeys the answer. */
 public class Proxy extends AdvancedRobot {
-    /** The same names, in the same order, as Told in wire.py. */
-    private enum Told {
-        FIRED, SCANNED, HIT_BY_BULLET, BULLET_HIT, BULLET_MISSED, BULLET_HIT_BULLET,
-        HIT_WALL, HIT_ROBOT, WON, DIED
+    /** The same names, in the same order, as the kinds in sim/percept.py. */
+    private enum Kind {
+        FIRED, BULLET_HIT, HIT_BY_BULLET, BULLET_MISSED, BULLETS_COLLIDED, HIT_WALL, RAMMED,
+        WAS_RAMMED
     }
 
-    private static final int STATUS_SIZE = 10;
-    private static final int EVENT_SIZE = 9;
+    // Places in a Status of wire.py.
+    private static final int OWN_STATE = 2;
+    private static final int WON = 10;
+    private static final int LOST = 11;
+    private static final int SCAN = 12;
+    private static final int STATUS_SIZE = 18;
 
     private double[] percept = new double[STATUS_SIZE];
-    private boolean over;
 
     @Override
     public void run() {
@@ -34,24 +37,16 @@ public class Proxy extends AdvancedRobot {
         setAdjustRadarForGunTurn(true);
         setAdjustRadarForRobotTurn(true);
         while (true) {
-            double[] command = report();
-            if (over) {
+            put(OWN_STATE, getX(), getY(), getHeadingRadians(), getGunHeadingRadians(),
+                    getRadarHeadingRadians(), getVelocity(), getEnergy(), getGunHeat());
+            double[] command = Link.exchange((int) getTime(), percept);
+            if (percept[WON] + percept[LOST] > 0) {
                 return;
             }
+            percept = new double[STATUS_SIZE];
             obey(command);
             execute();
         }
-    }
-
-    private double[] report() {
-        double[] status = {
-            getX(), getY(), getHeadingRadians(), getGunHeadingRadians(), getRadarHeadingRadians(),
-            getVelocity(), getEnergy(), getGunHeat(),
-        };
-        System.arraycopy(status, 0, percept, STATUS_SIZE - status.length, status.length);
-        double[] command = Link.exchange((int) getTime(), percept);
-        percept = new double[STATUS_SIZE];
-        return command;
     }
 
     private void obey(double[] command) {
@@ -62,74 +57,74 @@ public class Proxy extends AdvancedRobot {
         setTurnRadarRightRadians(command[4]);
         Bullet shot = command[5] > 0 ? setFireBullet(command[5]) : null;
         if (shot != null) {
-            tell(Told.FIRED, shot);
+            tell(Kind.FIRED, shot, null, 0, 0);
         }
     }
 
-    private void tell(Told kind, double... values) {
-        int start = percept.length;
-        percept = Arrays.copyOf(percept, start + EVENT_SIZE);
-        percept[start] = kind.ordinal();
-        System.arraycopy(values, 0, percept, start + 1, values.length);
+    private void put(int place, double... values) {
+        if (place == percept.length) {
+            percept = Arrays.copyOf(percept, place + values.length);
+        }
+        System.arraycopy(values, 0, percept, place, values.length);
     }
 
-    private void tell(Told kind, Bullet bullet, double... more) {
-        double[] values = Arrays.copyOf(describe(bullet), 4 + more.length);
-        System.arraycopy(more, 0, values, 4, more.length);
-        tell(kind, values);
+    private void tell(Kind kind, Bullet bullet, Bullet enemyBullet, double energy, double bearing) {
+        put(percept.length, kind.ordinal());
+        put(percept.length, describe(bullet));
+        put(percept.length, describe(enemyBullet));
+        put(percept.length, energy, bearing);
     }
 
     private static double[] describe(Bullet bullet) {
-        return new double[] {
+        return bullet == null ? new double[4] : new double[] {
             bullet.getX(), bullet.getY(), bullet.getHeadingRadians(), bullet.getPower(),
         };
     }
 
     @Override
     public void onScannedRobot(ScannedRobotEvent e) {
-        tell(Told.SCANNED, e.getBearingRadians(), e.getDistance(), e.getHeadingRadians(),
+        put(SCAN, 1, e.getBearingRadians(), e.getDistance(), e.getHeadingRadians(),
                 e.getVelocity(), e.getEnergy());
     }
 
     @Override
     public void onHitByBullet(HitByBulletEvent e) {
-        tell(Told.HIT_BY_BULLET, e.getBullet());
+        tell(Kind.HIT_BY_BULLET, e.getBullet(), null, 0, 0);
     }
 
     @Override
     public void onBulletHit(BulletHitEvent e) {
-        tell(Told.BULLET_HIT, e.getBullet(), e.getEnergy());
+        tell(Kind.BULLET_HIT, e.getBullet(), null, e.getEnergy(), 0);
     }
 
     @Override
     public void onBulletMissed(BulletMissedEvent e) {
-        tell(Told.BULLET_MISSED, e.getBullet());
+        tell(Kind.BULLET_MISSED, e.getBullet(), null, 0, 0);
     }
 
     @Override
     public void onBulletHitBullet(BulletHitBulletEvent e) {
-        tell(Told.BULLET_HIT_BULLET, e.getBullet(), describe(e.getHitBullet()));
+        tell(Kind.BULLETS_COLLIDED, e.getBullet(), e.getHitBullet(), 0, 0);
     }
 
     @Override
     public void onHitWall(HitWallEvent e) {
-        tell(Told.HIT_WALL, e.getBearingRadians());
+        tell(Kind.HIT_WALL, null, null, 0, 0);
     }
 
     @Override
     public void onHitRobot(HitRobotEvent e) {
-        tell(Told.HIT_ROBOT, e.getBearingRadians(), e.getEnergy(), e.isMyFault() ? 1 : 0);
+        Kind kind = e.isMyFault() ? Kind.RAMMED : Kind.WAS_RAMMED;
+        tell(kind, null, null, e.getEnergy(), e.getBearingRadians());
     }
 
     @Override
     public void onWin(WinEvent e) {
-        tell(Told.WON);
-        over = true;
+        put(WON, 1);
     }
 
     @Override
     public void onDeath(DeathEvent e) {
-        tell(Told.DIED);
-        over = true;
+        put(LOST, 1);
     }
 }

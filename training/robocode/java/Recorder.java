@@ -18,6 +18,7 @@ import robocode.retro.Pipe.Frame;
 /** The true course of each round up to the first death, for results and recordings only. */
 final class Recorder extends BattleAdaptor {
     private static final Pattern SKIPPED = Pattern.compile("SYSTEM: .* skipped turn \\d+");
+    private static final Pattern HANDLER_THREW = Pattern.compile("SYSTEM: (\\S+ occurred on \\S+)");
     private static final int HIT = 4;
 
     private final Map<Integer, double[]> shots = new LinkedHashMap<>();
@@ -44,7 +45,7 @@ final class Recorder extends BattleAdaptor {
             over |= dead;
             tanks.add(robot.getX()).add(robot.getY()).add(robot.getBodyHeading())
                     .add(robot.getVelocity()).add(robot.getEnergy())
-                    .add(dead ? 0 : 1).add(skippedTurns(robot.getOutputStreamSnapshot()));
+                    .add(dead ? 0 : 1).add(readConsole(robot.getOutputStreamSnapshot()));
         }
         for (IBulletSnapshot bullet : turn.getBullets()) {
             if (!bullet.isExplosion()) {
@@ -52,6 +53,7 @@ final class Recorder extends BattleAdaptor {
             }
         }
         if (over) {
+            Host.flushLog();
             Pipe.send(Frame.TANKS, tanks.build().toArray());
             Pipe.send(Frame.SHOTS, shots.values().stream().flatMapToDouble(Arrays::stream).toArray());
             tanks = null;
@@ -68,14 +70,18 @@ final class Recorder extends BattleAdaptor {
         }
     }
 
-    /** The robot's console is the only place where the engine reports a skipped turn. */
-    private static int skippedTurns(String console) {
-        int count = 0;
-        if (console != null && !console.isEmpty()) {
-            for (Matcher line = SKIPPED.matcher(console); line.find(); ) {
-                count++;
-            }
+    /**
+     * Returns the turns skipped, and logs an exception in an event handler. The engine reports
+     * both only on the robot's console.
+     */
+    private static int readConsole(String console) {
+        if (console == null || console.isEmpty()) {
+            return 0;
         }
-        return count;
+        Matcher threw = HANDLER_THREW.matcher(console);
+        if (threw.find()) {
+            Pipe.send(Frame.LOG, threw.group(1));
+        }
+        return (int) SKIPPED.matcher(console).results().count();
     }
 }

@@ -1,0 +1,74 @@
+"""`retro robocode`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+def robocode(
+    policy: Annotated[
+        str, Argument(help="A bot's name, movement+gun, a policy.npz or a run folder.")
+    ],
+    more_robots: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    robot: Annotated[
+        list[str] | None,
+        Option(metavar="NAME...", help="Robots by class name, with or without the version."),
+    ] = None,
+    opponent: Annotated[
+        list[str] | None, Option(help="One of our own bots, to fight in the engine too.")
+    ] = None,
+    robots: Annotated[list[Path] | None, Option(help="A folder of robot jars.")] = None,
+    home: Annotated[
+        Path | None, Option(help="An upstream Robocode install, in place of Debian's package.")
+    ] = None,
+    rounds: Annotated[int, Option(help="Rounds in a battle.")] = 35,
+    battles: Annotated[int, Option(help="Battles against each opponent.")] = 5,
+    seed: Annotated[int, Option(help="The first battle's seed.")] = 0,
+    width: Annotated[int, Option(help="The field's width.")] = 800,
+    height: Annotated[int, Option(help="The field's height.")] = 600,
+    record: Annotated[
+        Path | None, Option(help="A folder for a WaveSim recording of each battle.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print only a list of rows.")] = False,
+) -> None:
+    """Fight real Robocode robots, in the real engine."""
+    from retro_env.training.cli.output import note, print_summaries, progress_bar
+    from retro_env.training.robocode.contest import Contest
+    from retro_env.training.robocode.referee import RobotError
+
+    lists = [*(robot or ()), *(more_robots or ())]
+    contest = Contest(
+        policy,
+        [name for names in lists for name in names.split(",") if name.strip()],
+        opponent or (),
+        folders=robots or (),
+        home=home,
+        rounds=rounds,
+        battles=battles,
+        seed=seed,
+        width=width,
+        height=height,
+        record=record,
+    )
+    failures: list[RobotError] = []
+    with progress_bar() as bar:
+        task = bar.add_task("", total=len(contest.rivals) * battles * rounds)
+        rows = contest.play(
+            lambda name: bar.update(task, advance=1, description=ascii(name)[1:-1]), failures.append
+        )
+    if rows:
+        print_summaries(rows, f"{policy} in Robocode", as_json)
+        ours = sum(row.skipped_turns for row in rows)
+        theirs = sum(row.enemy_skipped_turns for row in rows)
+        note(f"Skipped turns: {ours} by us, {theirs} by the opponents.")
+    for row in rows:
+        if row.enemy_skipped_turns:
+            note(f"{row.opponent} skipped {row.enemy_skipped_turns} of {row.ticks} turns.")
+        if row.enemy_faults:
+            note(
+                f"{row.opponent} crashed in {row.enemy_faults} of {battles * rounds} rounds, "
+                f"which flatters our score: {row.first_enemy_fault}"
+            )
+    if failures:
+        raise RobotError("\n".join(map(str, failures)))

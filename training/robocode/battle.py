@@ -1,0 +1,118 @@
+"""One battle in the engine: answering its percepts, and gathering what it reports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from retro_env.jit.records import Array, address
+from retro_env.sim.duel import Command
+from retro_env.sim.percept import Percept
+from retro_env.training.evaluation.results import BattleResult
+from retro_env.training.robocode.cores import sharing_a_core
+from retro_env.training.robocode.engine import PROXY, Engine
+from retro_env.training.robocode.percepts import perceive
+from retro_env.training.robocode.referee import Referee
+from retro_env.training.robocode.roster import JavaRobot
+from retro_env.training.robocode.wire import COMMAND, SEAT, SHOT, TANK, Frame
+from retro_env.training.wavesim.recording import Recording
+
+
+class Pilot(Protocol):
+    """What drives a proxy, as `retro_env.Robot` does."""
+
+    percept: Percept
+
+    def act(self) -> Command: ...
+
+
+@dataclass
+class Battle:
+    """Its terms, then what the engine reported. Pairs are ours, then the other robot's."""
+
+    rounds: int
+    size: tuple[int, int] = (800, 600)
+    seed: int = 0
+    recorded: bool = False
+    wins: int = 0
+    ticks: int = 0
+    seconds: float = 0.0  # inside rounds
+    scores: Array = None
+    shots: Array = field(default_factory=lambda: np.zeros(2, int))
+    hits: Array = field(default_factory=lambda: np.zeros(2, int))
+    skipped_turns: Array = field(default_factory=lambda: np.zeros(2, int))
+    faults: dict[int, str] = field(default_factory=dict)  # the other robot's first, by round
+    courses: list[tuple[Array, Array]] = field(default_factory=list)  # of TANK and SHOT, by round
+
+    def add_round(self, tanks: Array, shots: Array) -> None:
+        self.wins += bool(tanks["alive"][-1, 0])
+        self.ticks += len(tanks) - 1
+        owners = shots["owner"].astype(int)
+        self.shots += np.bincount(owners, minlength=2)
+        self.hits += np.bincount(owners[shots["hit"] > 0], minlength=2)
+        self.skipped_turns += tanks["skipped_turns"].sum(axis=0).astype(int)
+        if self.recorded:
+            self.courses.append((tanks, shots))
+
+    def result(self) -> BattleResult:
+        (shots, enemy_shots), (hits, enemy_hits) = self.shots.tolist(), self.hits.tolist()
+        score, enemy_score = self.scores.tolist()
+        return BattleResult(
+            self.rounds, self.wins, score, enemy_score, shots, hits, enemy_shots, enemy_hits
+        )
+
+    def recording(self) -> Recording:
+        rounds = [_rows(number, *course) for number, course in enumerate(self.courses)]
+        return Recording(self.size, *map(np.concatenate, zip(*rounds, strict=True)))
+
+
+def _rows(number: int, tanks: Array, shots: Array) -> tuple[Array, ...]:
+    """A round's part of each of a recording's arrays, which leave out the tick of the death."""
+    count = len(tanks) - 1
+    shot, hit = np.zeros((count, 2, 2)), np.zeros((count, 2), bool)
+    fired = shots["tick"].astype(int), shots["owner"].astype(int)
+    shot[fired], hit[fired] = np.column_stack([shots["power"], shots["heading"]]), shots["hit"]
+    columns = [tanks[name][:count] for name in ("x", "y", "heading", "velocity", "energy")]
+    return np.full(count, number), np.arange(count), np.stack(columns, axis=-1), shot, hit
+
+
+def play_battle(
+    engine: Engine,
+    pilot: Pilot,
+    opponent: JavaRobot | Pilot,
+    battle: Battle,
+    on_round: Callable[[], None] = lambda: None,
+) -> Battle:
+    """Fill in `battle`. After an error the engine is in mid-battle, and of no further use."""
+    if isinstance(opponent, JavaRobot):
+        pilots, referee = [pilot], Referee(opponent)
+    else:
+        pilots, referee = [pilot, opponent], Referee(PROXY)
+    for seated in pilots:
+        seated.percept.width, seated.percept.height = battle.size
+        seated.percept.round = 0
+    places = [address(seated.percept) for seated in pilots]
+    with sharing_a_core(engine.process.pid):
+        engine.start_battle((PROXY, referee.robot), battle.rounds, battle.size, battle.seed)
+        while True:
+            frame, payload = engine.receive()
+            if frame == Frame.PERCEPT:
+                seat = int(SEAT.unpack_from(payload)[0])
+                perceive(np.frombuffer(payload), places[seat])
+                engine.send(Frame.COMMAND, COMMAND.pack(*pilots[seat].act()))
+            elif frame == Frame.TANKS:
+                tanks, referee.live = np.frombuffer(payload, TANK).reshape(-1, 2), False
+            elif frame == Frame.SHOTS:
+                battle.add_round(tanks, np.frombuffer(payload, SHOT))
+            elif frame == Frame.ROUND:
+                battle.seconds += np.frombuffer(payload).item(1)
+                referee.round, referee.live = referee.round + 1, True
+                for seated in pilots:
+                    seated.percept.round = referee.round
+                on_round()
+            elif frame == Frame.RESULT:
+                battle.scores, battle.faults = np.frombuffer(payload), referee.verdict()
+                return battle
+            else:
+                referee.hear(frame, payload)
