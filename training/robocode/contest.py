@@ -1,17 +1,20 @@
 """Series of battles in the engine, summed up as `retro eval` sums up the simulator's."""
 
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from retro_env.arena.robot import Robot
 from retro_env.arena.settings import MAX_ROUNDS, whole_number
 from retro_env.control.bot import Bot
 from retro_env.control.registry import BotSpec, find_bot
 from retro_env.sim.rules import MAX_FIELD, MIN_FIELD
+from retro_env.training.evaluation.players import find_player
 from retro_env.training.evaluation.results import Summary, summarise
 from retro_env.training.files import require_new
 from retro_env.training.robocode.battle import Battle, play_battle
@@ -35,7 +38,7 @@ class EngineSummary(Summary):
 
 
 class Contest:
-    """`bot` against Robocode `robots`, and against `opponents` of our own, in the real engine.
+    """`policy` against Robocode `robots`, and against `opponents` of our own, in the real engine.
 
     Making one checks everything, and starts nothing. `folders` add to the install's robots. Battle
     i takes `seed + i`. `record` is a folder for a WaveSim recording of each battle.
@@ -43,7 +46,7 @@ class Contest:
 
     def __init__(
         self,
-        bot: BotSpec,
+        policy: Any,
         robots: Iterable[str] = (),
         opponents: Iterable[BotSpec] = (),
         *,
@@ -74,7 +77,13 @@ class Contest:
             self.rivals[name] = find_bot(spec)
         if not self.rivals:
             raise ValueError("name at least one robot to fight, such as --robot sample.Walls")
-        self.bot = find_bot(bot)
+        player = find_player(policy)
+        if player.bot is None:
+            raise ValueError(
+                f"{player.name} plays only through an env: save it as a policy.npz with "
+                "retro_env.training.export, and name that file"
+            )
+        self.bot = player.bot
         self.files = {} if record is None else self._name_files(Path(record).expanduser())
 
     def _name_files(self, folder: Path) -> dict[str, list[Path]]:
@@ -93,10 +102,18 @@ class Contest:
 
     def play(
         self,
-        on_round: Callable[[str], None] = lambda name: None,
+        report: Callable[[int, int], None] = lambda done, total: None,
         on_failure: Callable[[RobotError], None] | None = None,
     ) -> list[EngineSummary]:
-        """A row for each opponent. With `on_failure`, one that cannot fight is left out."""
+        """A row for each opponent. With `on_failure`, one that cannot fight is left out.
+
+        `report` is told the rounds played, and how many there are to play.
+        """
+        played, total = itertools.count(1), len(self.rivals) * self.battles * self.rounds
+
+        def on_round() -> None:
+            report(next(played), total)
+
         robots = [rival for rival in self.rivals.values() if isinstance(rival, JavaRobot)]
         rows, engine = [], None
         with ExitStack() as stack:
@@ -114,7 +131,7 @@ class Contest:
         return rows
 
     def _battle(
-        self, engine: Engine, name: str, number: int, on_round: Callable[[str], None]
+        self, engine: Engine, name: str, number: int, on_round: Callable[[], None]
     ) -> Battle:
         rival, seed = self.rivals[name], self.seed + number
         battle = play_battle(
@@ -122,7 +139,7 @@ class Contest:
             Robot(self.bot, 2 * seed),
             rival if isinstance(rival, JavaRobot) else Robot(rival, 2 * seed + 1),
             Battle(self.rounds, self.size, seed, recorded=bool(self.files)),
-            lambda: on_round(name),
+            on_round,
         )
         if self.files:
             write_recording(self.files[name][number], battle.recording())

@@ -1,4 +1,4 @@
-"""Telling a robot's passing faults, which the engine plays through, from those that end a battle."""
+"""Telling a robot's passing faults, which the engine plays through, from fatal ones."""
 
 import re
 from dataclasses import dataclass, field

@@ -89,7 +89,7 @@ class Roster:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_]+", " ", name.strip().casefold().removesuffix(".jar"))
+    return re.sub(r"[\s_]+", " ", name.strip().casefold().removesuffix(".jar").rstrip("*"))
 
 
 def _described_in(jar: Path) -> Iterator[JavaRobot]:

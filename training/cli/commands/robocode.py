@@ -5,11 +5,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from retro_env.training.cli import options
+from retro_env.training.cli.output import counting, note, print_summaries
+
 
 def robocode(
-    policy: Annotated[
-        str, Argument(help="A bot's name, movement+gun, a policy.npz or a run folder.")
-    ],
+    policy: options.PolicyArgument,
     more_robots: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
     robot: Annotated[
         list[str] | None,
@@ -22,18 +23,17 @@ def robocode(
     home: Annotated[
         Path | None, Option(help="An upstream Robocode install, in place of Debian's package.")
     ] = None,
-    rounds: Annotated[int, Option(help="Rounds in a battle.")] = 35,
-    battles: Annotated[int, Option(help="Battles against each opponent.")] = 5,
-    seed: Annotated[int, Option(help="The first battle's seed.")] = 0,
+    rounds: options.Rounds = 35,
+    battles: options.Battles = 5,
+    seed: options.Seed = 0,
     width: Annotated[int, Option(help="The field's width.")] = 800,
     height: Annotated[int, Option(help="The field's height.")] = 600,
     record: Annotated[
         Path | None, Option(help="A folder for a WaveSim recording of each battle.")
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print only a list of rows.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Fight real Robocode robots, in the real engine."""
-    from retro_env.training.cli.output import note, print_summaries, progress_bar
     from retro_env.training.robocode.contest import Contest
     from retro_env.training.robocode.referee import RobotError
 
@@ -52,11 +52,8 @@ def robocode(
         record=record,
     )
     failures: list[RobotError] = []
-    with progress_bar() as bar:
-        task = bar.add_task("", total=len(contest.rivals) * battles * rounds)
-        rows = contest.play(
-            lambda name: bar.update(task, advance=1, description=ascii(name)[1:-1]), failures.append
-        )
+    with counting("rounds") as report:
+        rows = contest.play(report, failures.append)
     if rows:
         print_summaries(rows, f"{policy} in Robocode", as_json)
         ours = sum(row.skipped_turns for row in rows)

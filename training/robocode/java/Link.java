@@ -16,7 +16,8 @@ public final class Link {
     private Link() {}
 
     static boolean isProxy(String robot) {
-        return robot.startsWith(PROXY + "*"); // the star marks a robot that is not in a jar
+        // A star marks a robot that is not in a jar, and a number follows for two of a kind.
+        return robot.startsWith(PROXY + "*") || robot.equals(PROXY) || robot.startsWith(PROXY + " (");
     }
 
     /** Hands Python a percept, whose first two values this fills in, and returns the command. */
