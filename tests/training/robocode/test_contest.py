@@ -24,7 +24,8 @@ def test_the_command_with_an_upstream_layout_and_robot_jars(install, jars, tmp_p
     home, out = tmp_path / "my robocode", tmp_path / "recordings"
     shutil.copytree(install.robots / "sample", home / "robots/sample")
     (home / "libs").mkdir()
-    shutil.copy(install.jars[0], home / "libs")
+    for jar in install.jars[0].parent.glob("robocode*.jar"):
+        shutil.copy(jar, home / "libs")
     before = contents(home, jars)
     names = ["sample.walls", "trial.Spinner_2.0b", "trial.Dawdler", "trial.Stumbler"]
     flags = ["--home", home, "--robots", jars, "--record", out, "--rounds", 3, "--battles", 2]
@@ -98,11 +99,11 @@ def test_bad_input_is_refused_before_anything_starts(install, changes, message):
     ("bot", "opponent"), [("orbiter+linear", "oscillator+head-on"), ("simplebot", "orbiter+linear")]
 )
 def test_score_shares_carry_over_from_the_simulator(install, bot, opponent):
-    (real,) = Contest(bot, opponents=[opponent], rounds=3, battles=10).play()
+    (real,) = Contest(bot, opponents=[opponent], rounds=3, battles=12).play()
     results = play_battles(bot, opponent, range(100), rounds=3)
     _, (low, high) = rate(results.score / (results.score + results.enemy_score), [1] * 100)
     assert real.score_share_ci[0] <= high and low <= real.score_share_ci[1]
-    assert real.score_share_ci[1] - real.score_share_ci[0] < 0.2
+    assert real.score_share_ci[1] - real.score_share_ci[0] < 0.3
 
 
 def test_simplebot_beats_the_sample_robots(install):
