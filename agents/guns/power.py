@@ -14,8 +14,6 @@ class PowerRule(Record):
     point_blank: float  # within this distance every shot is at full power
     sure_rate: float  # and so it is above this hit rate
     thrift: float  # the power that each unit of our energy affords
-    reserve: float  # the energy that affords none
-    undercut: float  # while behind on energy, fire at most this share of the enemy's power
 
 
 @kernel
@@ -28,9 +26,7 @@ def choose_power(sight: Sight, mind: Mind, memory: NoMemory, rule: PowerRule) ->
     """A hit returns 3 for each unit fired, so firing pays in energy only above a third of hits."""
     energy, enemy_energy = sight.percept.me.energy, sight.percept.enemy.energy
     accurate = sight.enemy.hits + 1.0 > rule.sure_rate * (sight.enemy.shots + 4.0)
-    careful = minimum(rule.usual, rule.thrift * (energy - rule.reserve))
-    enemy_power = (20.0 - sight.own.bullet_speed) / 3.0
-    careful = where(energy < enemy_energy, minimum(careful, rule.undercut * enemy_power), careful)
+    careful = minimum(rule.usual, rule.thrift * energy)
     power = where(accurate, minimum(MAX_POWER, 0.25 * energy), careful)
     power = where(sight.distance < rule.point_blank, MAX_POWER, power)
     power = clamp(minimum(power, finishing_power(enemy_energy)), MIN_POWER, energy - MIN_POWER)
@@ -39,8 +35,5 @@ def choose_power(sight: Sight, mind: Mind, memory: NoMemory, rule: PowerRule) ->
 
 
 POWER_RULE = Part(
-    choose_power,
-    new(
-        PowerRule, usual=1.95, point_blank=150, sure_rate=0.25, thrift=0.05, reserve=0, undercut=20
-    ),
+    choose_power, new(PowerRule, usual=1.95, point_blank=150, sure_rate=0.28, thrift=0.04)
 )

@@ -43,10 +43,9 @@ def predict(
             direction = where(past_first, sequel.direction, plan.direction)
             approach = where(past_first, sequel.approach, plan.approach)
             speed = where(past_first, sequel.speed, plan.speed)
-            gap_x, gap_y = enemy.x - x, enemy.y - y
-            scale = 1.0 / sqrt(fma(gap_x, gap_x, fma(gap_y, gap_y, 1.0)))
+            scale = 1.0 / sqrt(squared_gap(sight, x, y))
             course_x, course_y = orbit_course(
-                percept, x, y, gap_x * scale, gap_y * scale, direction, approach
+                percept, x, y, (enemy.x - x) * scale, (enemy.y - y) * scale, direction, approach
             )
             steer_in = COURSE_TICKS
         steer_in -= 1
@@ -75,3 +74,10 @@ def first_to_surf(sight: Sight) -> int:
     ):
         index += 1
     return index
+
+
+@kernel
+def squared_gap(sight: Sight, x: Lanes, y: Lanes) -> Lanes:
+    """From the enemy; never 0."""
+    gap_x, gap_y = sight.percept.enemy.x - x, sight.percept.enemy.y - y
+    return fma(gap_x, gap_x, fma(gap_y, gap_y, 1.0))

@@ -3,12 +3,12 @@
 import numpy as np
 
 from retro_env.agents.movement.fire_tracker import shows_bullet, trace
-from retro_env.agents.movement.prediction import Plan, first_to_surf, predict
+from retro_env.agents.movement.prediction import Plan, first_to_surf, predict, squared_gap
 from retro_env.agents.movement.views import Bullets, choose_dodged, remember
 from retro_env.control.bot import Part
 from retro_env.control.mind import DODGED, SURFED_WAVES, Dodge, Mind
 from retro_env.control.steering import approach_for, orbit
-from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum
+from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import WIDTH, Lanes, lane, load, spread
 from retro_env.jit.memory import assign
@@ -30,6 +30,7 @@ class Memory(Record):
 
 class Style(Record):
     distance: float  # that it tries to keep
+    crowding: float  # the distance at which closeness doubles a place's danger
     fallback: bool
 
 
@@ -42,37 +43,35 @@ def danger(wave: Wave, dodge: Dodge, x: Lanes, y: Lanes) -> Lanes:
 
 
 @kernel
-def plan_for(sight: Sight, way: Lanes, approach: float) -> Plan:
-    return Plan(
-        copysign(1.0, way + 0.5) * sight.own.direction, spread(approach), abs(way) * MAX_SPEED
-    )
+def plan_for(sight: Sight, way: Lanes, approach: Lanes) -> Plan:
+    return Plan(copysign(1.0, way + 0.5) * sight.own.direction, approach, abs(way) * MAX_SPEED)
 
 
 @kernel
-def least_of_three(dangers: Lanes, start: int) -> float:
-    return minimum(
-        minimum(lane(dangers, start), lane(dangers, start + 1)), lane(dangers, start + 2)
-    )
+def best_of(dangers: Lanes, way: int) -> float:
+    """The danger of a first way, with the best of its three sequels."""
+    least = minimum(lane(dangers, 3 * way), lane(dangers, 3 * way + 1))
+    return minimum(least, lane(dangers, 3 * way + 2))
 
 
 @kernel
-def advise(mind: Mind, reverse: float, stop: float, forward: float) -> None:
-    least, advice = minimum(minimum(reverse, stop), forward), mind.advice
-    scale = 1.0 / maximum(maximum(maximum(reverse, stop), forward), 1e-12)
-    advice.danger_reverse, advice.danger_stop = (reverse - least) * scale, (stop - least) * scale
-    advice.danger_forward = (forward - least) * scale
-
-
-@kernel
-def take_safest(sight: Sight, mind: Mind, dangers: Lanes, approach: float) -> None:
-    reverse, stop = least_of_three(dangers, 0), least_of_three(dangers, 3)
-    forward = least_of_three(dangers, 6)
-    way = 1.0 if forward <= minimum(reverse, stop) else 0.0 if stop <= reverse else -1.0
+def take_way(
+    sight: Sight, mind: Mind, dangers: tuple[float, float, float], approach: float
+) -> None:
+    """Reverse, stop or go forward, whichever is least dangerous."""
+    reverse, stop, forward = dangers
+    least = minimum(minimum(reverse, stop), forward)
+    way = where(forward == least, 1.0, where(stop == least, 0.0, -1.0))
     direction = copysign(1.0, way + 0.5) * sight.own.direction
     orbit(sight, mind.command, direction, approach, abs(way) * MAX_SPEED)
     if mind.advising:
-        advise(mind, reverse, stop, forward)
-        mind.advice.advised_orbit, mind.advice.advised_approach = way, approach
+        advice, scale = mind.advice, 1.0 / maximum(maximum(maximum(reverse, stop), forward), 1e-12)
+        advice.danger_reverse, advice.danger_stop = (
+            (reverse - least) * scale,
+            (stop - least) * scale,
+        )
+        advice.danger_forward = (forward - least) * scale
+        advice.advised_orbit, advice.advised_approach = way, approach
 
 
 @routine
@@ -121,14 +120,17 @@ def surfer(sight: Sight, mind: Mind, memory: Memory, style: Style) -> None:
         return
 
     plan, sequel = (
-        plan_for(sight, load(WAYS, 0), approach),
-        plan_for(sight, load(WAYS, WIDTH), approach),
+        plan_for(sight, load(WAYS, 0), spread(approach)),
+        plan_for(sight, load(WAYS, WIDTH), spread(approach)),
     )
     first_x, first_y, second_x, second_y = predict(sight, first, second, plan, sequel)
     dangers = danger(first, dodges[0], first_x, first_y)
     if count == SURFED_WAVES:
         dangers += danger(second, dodges[1], second_x, second_y)
-    take_safest(sight, mind, dangers, approach)
+    # Distance control: without it, wall smoothing leads straight past the enemy's gun.
+    closeness = style.crowding**2 / squared_gap(sight, second_x, second_y)
+    dangers *= 1.0 + closeness
+    take_way(sight, mind, (best_of(dangers, 0), best_of(dangers, 1), best_of(dangers, 2)), approach)
 
 
-SURFER = Part(surfer, new(Style, distance=500.0, fallback=True))
+SURFER = Part(surfer, new(Style, distance=430.0, crowding=150.0, fallback=True))

@@ -40,6 +40,8 @@ class Arena:
     `final_observations` until the next call. Where there are rows for seats, seat 0's come first.
     """
 
+    player_name = "agent"  # of seat 0, in pictures
+
     def __init__(
         self,
         settings: Settings,

@@ -1,21 +1,25 @@
 """A bot outside the simulator, fed with percepts from anywhere."""
 
+from retro_env.arena.state import sight_at
 from retro_env.control.program import Crew, act, enlist, mind_of, program_of, think
 from retro_env.control.registry import BotSpec, find_bot
 from retro_env.control.roster import Roster
 from retro_env.jit.decorators import entry
+from retro_env.jit.memory import viewer
 from retro_env.jit.random import state_from
-from retro_env.jit.records import aligned_bytes, as_records
+from retro_env.jit.records import address, aligned_bytes, as_records
 from retro_env.sight.state import Sight
 from retro_env.sight.tracking import sense
 from retro_env.sim.duel import Command
 from retro_env.sim.percept import Percept
 
 NO_NEW_BATTLE = -1
+crew_at = viewer(Crew)
 
 
 @entry
-def decide(crew: Crew, sight: Sight, seed: int) -> None:
+def decide(crew_address: int, sight_address: int, seed: int) -> None:
+    crew, sight = crew_at(crew_address), sight_at(sight_address)
     if seed != NO_NEW_BATTLE:
         enlist(crew, 0, 0, seed)
     program, mind = program_of(crew, 0), mind_of(crew, 0)
@@ -38,6 +42,7 @@ class Robot:
         self.percept: Percept = self.sight.percept
         self._command = self._roster.minds["command"]
         self._clock = self.sight["percept"][["round", "tick"]]  # type: ignore[index]
+        self._addresses = address(self._roster.crew), address(self.sight)
         self._started = False
 
     def act(self) -> Command:
@@ -45,6 +50,6 @@ class Robot:
         if not (fresh or self._started):
             raise ValueError("A battle starts with tick 0 of round 0.")
         self._started, self._seed = True, self._seed + fresh
-        decide(self._roster.crew, self.sight, self._seed if fresh else NO_NEW_BATTLE)
+        decide(*self._addresses, self._seed if fresh else NO_NEW_BATTLE)
         self._roster.raise_errors()
         return Command(*self._command.item())

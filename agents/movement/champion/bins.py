@@ -1,0 +1,74 @@
+"""Distributions over the angles of one wave, in BINS slots across the classic escape angles."""
+
+import numpy as np
+
+from retro_env.jit.arithmetic import clamp, fma, maximum, minimum
+from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.lanes import WIDTH, load, spread, store, total
+from retro_env.jit.records import Array
+from retro_env.sight.waves import Wave
+from retro_env.sim.rules import MAX_SPEED
+
+BINS = 64
+CENTRES = np.arange(BINS, dtype=np.float32) + 0.5
+
+
+@kernel
+def classic_mea(wave: Wave) -> float:
+    """asin(8 / bullet speed), by series."""
+    ratio = MAX_SPEED / wave.speed
+    return ratio * (1.0 + ratio * ratio * (1.0 / 6.0 + 0.11 * ratio * ratio))
+
+
+@kernel
+def bins_per_radian(wave: Wave) -> float:
+    return 0.46 * BINS / classic_mea(wave)
+
+
+@kernel
+def place_of(wave: Wave, offset: float) -> float:
+    """An offset on a scale on which bin i runs from i to i + 1. Takes scalars or lanes."""
+    return fma(offset, bins_per_radian(wave), 0.5 * BINS)
+
+
+@kernel
+def fill(bins: Array, value: float) -> None:
+    for start in range(0, BINS, WIDTH):
+        store(bins, start, spread(value))
+
+
+@routine
+def add_peak(bins: Array, place: float, width: float, weight: float) -> None:
+    """A bell with heavy tails, as a gun's next shot may stray from its last."""
+    place, scale = clamp(place, 1.0, BINS - 1.0), 1.0 / width
+    for start in range(0, BINS, WIDTH):
+        gap = (load(CENTRES, start) - place) * scale
+        bell = 1.0 / fma(gap * gap, 0.33, 1.0)
+        store(bins, start, fma(bell * bell, weight, load(bins, start)))
+
+
+@routine
+def normalise(bins: Array, sharpenings: int) -> None:
+    """Make the sum 1, after squaring that many times: guns fire at their density's peak."""
+    for step in range(sharpenings + 1):
+        mass = 0.0
+        for start in range(0, BINS, WIDTH):
+            mass += total(load(bins, start) + 1e-9)
+        for start in range(0, BINS, WIDTH):
+            share = (load(bins, start) + 1e-9) * (1.0 / mass)
+            store(bins, start, share * share if step < sharpenings else share)
+
+
+@kernel
+def covered(start: int, low: float, high: float) -> float:
+    """How much of each of WIDTH bins lies between two places."""
+    centres = load(CENTRES, start)
+    return maximum(minimum(centres + 0.5, high) - maximum(centres - 0.5, low), 0.0)
+
+
+@kernel
+def mass_between(bins: Array, low: float, high: float) -> float:
+    mass = spread(0.0)
+    for start in range(0, BINS, WIDTH):
+        mass = fma(load(bins, start), covered(start, low, high), mass)
+    return total(mass)

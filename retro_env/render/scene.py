@@ -1,0 +1,101 @@
+"""What a picture shows: the true state, and over it what each robot has worked out."""
+
+import math
+
+import pygame
+
+from retro_env.arena.arena import Arena
+from retro_env.control.actions import FACTORS
+from retro_env.control.mind import Mind
+from retro_env.render.canvas import TEXT, Canvas, Colour, faded, project
+from retro_env.sight.state import LOGGED_TICKS, Sight
+from retro_env.sight.waves import Wave
+from retro_env.sim.duel import BulletState, TankState, bullet_states, tank_states
+
+COLOURS = ((56, 189, 248), (251, 113, 96))  # of each seat
+DODGED = (250, 204, 21)
+BAR = 170  # pixels, for 100 energy
+
+
+def heading_on(wave: Wave, factor: float) -> float:
+    reach = wave.forward_mea if factor >= 0 else wave.reverse_mea
+    head_on = math.atan2(wave.target_x - wave.x, wave.target_y - wave.y)
+    return float(head_on + wave.direction * factor * reach)
+
+
+def draw_waves(canvas: Canvas, sight: Sight, mind: Mind, colour: Colour) -> None:
+    """Each detected wave, bright within its escape angles, with the GuessFactors dodged on it."""
+    for wave in sight.incoming[: sight.incoming_count]:
+        source = float(wave.x), float(wave.y)
+        radius = float(wave.speed * (sight.percept.tick - wave.tick - 1))  # where its bullet is
+        canvas.arc(faded(colour, 0.16), source, radius, 0, math.tau)
+        canvas.arc(faded(colour, 0.75), source, radius, heading_on(wave, -1), heading_on(wave, 1))
+        for dodge in mind.dodges:
+            for factor in dodge.factors[: dodge.count * (dodge.tick == wave.tick)]:
+                canvas.slab(
+                    DODGED, source, heading_on(wave, factor), (radius - 6, radius + 6), (-1, 1)
+                )
+
+
+def draw_density(canvas: Canvas, sight: Sight, mind: Mind, colour: Colour) -> None:
+    """The gun's density, as bars on an arc behind its target."""
+    wave = sight.enemy.waves[sight.percept.tick % LOGGED_TICKS]
+    source, foot = (float(wave.x), float(wave.y)), float(sight.distance) - 30
+    for factor, density in zip(FACTORS, mind.advice.density, strict=True):
+        if density > 0.02:
+            span = foot - 36 * float(density), foot
+            shade = faded(colour, 0.2 + 0.45 * float(density))
+            canvas.slab(shade, source, heading_on(wave, factor), span, (-2.5, 2.5))
+
+
+def draw_tank(canvas: Canvas, tank: TankState, colour: Colour) -> None:
+    centre, light = (tank.x, tank.y), 1.0 if tank.alive else 0.35
+    for side in (-1, 1):
+        canvas.slab(
+            faded(TEXT, 0.35 * light), centre, tank.heading, (-18, 18), (11 * side, 17 * side)
+        )
+    canvas.slab(faded(colour, 0.7 * light), centre, tank.heading, (-15, 15), (-11, 11))
+    canvas.slab(faded(TEXT, light), centre, tank.gun_heading, (0, 27), (-1.5, 1.5))
+    canvas.disc(faded(colour, light), centre, 8)
+    canvas.disc(faded(TEXT, light), project(centre, tank.radar_heading, 3), 2)
+
+
+def draw_bullet(canvas: Canvas, bullet: BulletState) -> None:
+    place, size, colour = (bullet.x, bullet.y), 2 + bullet.power, COLOURS[bullet.owner]
+    sides = [project(place, bullet.heading + side * math.pi / 2, size - 1) for side in (-1, 1)]
+    canvas.polygon(faded(colour, 0.5), [*sides, project(place, bullet.heading, -24)])
+    canvas.disc(colour, place, size)
+    canvas.disc(TEXT, place, size / 2)
+
+
+def draw_energy(canvas: Canvas, seat: int, name: str, energy: float) -> None:
+    width = canvas.size[0]
+    full = min(BAR, width // 4)
+    corner, x = ("topright", width - 12) if seat else ("topleft", 12)
+    for length, strength in ((full, 0.2), (min(energy / 100, 1.4) * full, 1.0)):
+        bar = pygame.Rect(0, 0, length, 7)
+        setattr(bar, corner, (x, 31))
+        pygame.draw.rect(canvas.surface, faded(COLOURS[seat], strength), bar, border_radius=3)
+    canvas.text(f"{name[-24:]}  {energy:.1f}", COLOURS[seat], **{corner: (x, 11)})
+
+
+def draw_duel(canvas: Canvas, arena: Arena, duel: int) -> None:
+    match = arena.matches[duel]
+    rosters = arena.rosters[-1 if arena.references else 0], arena.rosters[1]
+    canvas.clear()
+    for seat, roster in enumerate(rosters):
+        sight, mind = arena.sights[seat][duel], roster.minds[duel]
+        draw_density(canvas, sight, mind, COLOURS[seat])
+        draw_waves(canvas, sight, mind, COLOURS[1 - seat])
+    tanks = tank_states(match.world)
+    for tank, colour in zip(tanks, COLOURS, strict=True):
+        draw_tank(canvas, tank, colour)
+    for bullet in bullet_states(match.world):
+        draw_bullet(canvas, bullet)
+
+    opponent = arena.settings.opponent_names[rosters[1].minds[duel].program]
+    names = arena.player_name, "agent" if arena.hall.open_seats == 2 else opponent
+    for seat, tank in enumerate(tanks):
+        draw_energy(canvas, seat, names[seat], tank.energy)
+    clock = f"round {match.round + 1}   tick {match.world.tick}"
+    canvas.text(clock, faded(TEXT, 0.55), midbottom=(canvas.size[0] / 2, canvas.size[1] - 8))
