@@ -12,6 +12,7 @@ MOVEMENTS = {
     "stop-and-go": ("movement.simple:STOP_AND_GO", "Moves a short way after each enemy shot."),
     "rammer": ("movement.simple:RAMMER", "Drives at the enemy."),
     "surfer": ("movement.surfer:SURFER", "SimpleBot's wave surfing."),
+    "champion-surfer": ("movement.champion.surfer:CHAMPION_SURFER", "The champion's wave surfing."),
 }
 GUNS = {
     "none": ("guns.simple:NONE", "Holds its fire."),
@@ -23,6 +24,7 @@ GUNS = {
 }
 BOTS = {
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
+    "champion": ("bots:CHAMPION", "champion-surfer+learned: our best scripted bot."),
 }
 
 for _register, _table in (

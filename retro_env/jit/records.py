@@ -33,6 +33,12 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
     return np.dtype(getattr(annotation, "__metadata__", (annotation,))[0])
 
 
+class Scalar(np.record):
+    """A record in Python. NumPy's methods hide fields of their name, as `round` would."""
+
+    round = property(lambda self: self["round"])  # type: ignore[assignment]
+
+
 class Record:
     """Base of all state. Instances are NumPy records, made by `new`, and passed by reference."""
 
@@ -50,7 +56,7 @@ class Record:
             for name, annotation in annotations.items()
         ]
         cls.dtype = np.dtype(fields, align=True)
-        cls.scalar = np.dtype((np.record, cls.dtype))
+        cls.scalar = np.dtype((Scalar, cls.dtype))
         cls.wiped_bytes = 0
         for name, annotation in annotations.items():
             if name not in arrays or arrays[name].wiped:

@@ -162,7 +162,7 @@ class Duel:
     @property
     def percepts(self) -> list[Percept]:
         """What each robot was told in the latest tick."""
-        return list(self._state["percepts"][0].copy())
+        return list(self._state["percepts"][0].copy().view(Percept.scalar))
 
     def step(self, first: Command, second: Command) -> None:
         orders = [check_command(first), check_command(second)]
