@@ -37,14 +37,14 @@ _OFF_POLICY = {**_SHARED, "buffer_size": 500_000, "learning_starts": 10_000, "gr
 DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {
         **_SHARED,
-        **{"envs": 256, "n_steps": 64, "batch_size": 2048, "epochs": 2, "learning_rate": 2e-3},
-        **{"gae_lambda": 0.95, "clip_range": 0.2, "ent_coef": 0.003},
+        **{"envs": 512, "n_steps": 64, "batch_size": 4096, "epochs": 2, "learning_rate": 3e-3},
+        **{"gamma": 0.997, "gae_lambda": 0.95, "clip_range": 0.2, "ent_coef": 0.003},
     },
     "sac": {**_OFF_POLICY, "envs": 64, "batch_size": 256, "learning_rate": 1e-3, "n_steps": 16},
     "dqn": {**_OFF_POLICY, "envs": 64, "batch_size": 256, "learning_rate": 1e-3, "n_steps": 8},
 }
 # A step of RetroAim-v0 is a whole shot, and its reward comes within a few.
-AIM_DEFAULTS = {"ppo": {"gamma": 0.8, "n_steps": 32}, "dqn": {"gamma": 0.7, "n_steps": 3}}
+AIM_DEFAULTS = {"ppo": {"gamma": 0.8, "envs": 256, "batch_size": 2048}, "dqn": {"gamma": 0.7, "n_steps": 3}}
 # Hints already play well, so the rest is small corrections that only a long view reveals.
 HINT_DEFAULTS = {
     **{"envs": 128, "n_steps": 512, "batch_size": 8192, "epochs": 1, "learning_rate": 1e-3},
@@ -149,6 +149,8 @@ def make_recipe(**choices: Any) -> Recipe:
         raise ValueError(f"{settings.actions} actions belong to {env_id_of(settings)}, not {env}.")
     defaults = DEFAULTS[algo] | (AIM_DEFAULTS.get(algo, {}) if settings.actions == "aim" else {})
     defaults |= HINT_DEFAULTS if own.get("hints") and algo == "ppo" else {}
+    # PPO tunes the drawn actions: taking the likeliest instead loses ten times as many rounds.
+    own.setdefault("sample", algo == "ppo" and settings.actions in ("tactical", "dodge"))
     length = {} if {"steps", "minutes"} & set(own) else {"minutes": MINUTES}
     fields = {"env": env, "algo": algo, "settings": stored_settings(settings), **own, **length}
     try:

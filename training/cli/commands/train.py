@@ -40,9 +40,12 @@ def train(
         bool, Option("--resume", help="Continue the run, to a new total length if one is given.")
     ] = False,
     algo: Annotated[str | None, Option(help="ppo, sac or dqn.", show_default="ppo")] = None,
-    league: Annotated[bool, Option("--league", help="Meet baselines and past selves.")] = False,
-    hints: Annotated[bool, Option("--hints", help="Start out following adaptive hints.")] = False,
-    sample: Annotated[bool, Option("--sample", help="Keep drawing actions once trained.")] = False,
+    league: Annotated[bool | None, Option("--league", help="Meet baselines and past selves.")] = None,
+    hints: Annotated[bool | None, Option("--hints", help="Start out following the hints.")] = None,
+    sample: Annotated[
+        bool | None,
+        Option("--sample/--greedy", help="Once trained, draw actions or take the likeliest."),
+    ] = None,
     start: Annotated[str | None, Option(help="Begin with this run folder's weights.")] = None,
     battles: Annotated[
         int, Option(min=0, help="In the last evaluation; 0 skips it and the replay.")
@@ -118,10 +121,7 @@ def _choices(flags: dict[str, Any]) -> dict[str, Any]:
     from retro_env.control.registry import find_bot
 
     local = ("out", "seed", "resume", "battles", "save_every", "workers", "scheduler")
-    given = {
-        name: value for name, value in flags.items() if value is not None and value is not False
-    }
-    choices = {name: value for name, value in given.items() if name not in local and value != []}
+    choices = {name: flags[name] for name in flags if name not in local and flags[name] not in (None, [])}
     for opponent in choices.get("opponent", []):
         find_bot(opponent)
     if "layers" in choices:

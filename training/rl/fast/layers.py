@@ -39,7 +39,8 @@ class Pass:
         layers = [inputs.T]
         for i in range(0, len(parameters), 2):
             weight, bias = parameters[i : i + 2]
-            layers.append(torch.mm(weight, layers[-1], out=scratch.take(len(weight), len(inputs))))
+            space = scratch.take(weight.shape[0], inputs.shape[0])
+            layers.append(torch.mm(weight, layers[-1], out=space))
             kernels.activate(layers[-1].numpy(), bias.numpy(), i + 2 < len(parameters))
         _, *self.hidden, self.outputs = layers
 

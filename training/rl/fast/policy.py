@@ -16,7 +16,8 @@ from retro_env.training.rl.fast.layers import CategoricalNetwork, Heads, Network
 
 
 def _padded(rows: Tensor) -> Tensor:
-    rows, missing = rows.float().reshape(len(rows), -1), -len(rows) % WIDTH
+    count = rows.shape[0]
+    rows, missing = rows.float().reshape(count, -1), -count % WIDTH
     return nn.functional.pad(rows, (0, 0, 0, missing)) if missing else rows
 
 
