@@ -44,7 +44,10 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "dqn": {**_OFF_POLICY, "envs": 64, "batch_size": 256, "learning_rate": 1e-3, "n_steps": 8},
 }
 # A step of RetroAim-v0 is a whole shot, and its reward comes within a few.
-AIM_DEFAULTS = {"ppo": {"gamma": 0.8, "envs": 256, "batch_size": 2048}, "dqn": {"gamma": 0.7, "n_steps": 3}}
+AIM_DEFAULTS = {
+    "ppo": {"gamma": 0.8, "envs": 256, "batch_size": 2048},
+    "dqn": {"gamma": 0.7, "n_steps": 3},
+}
 # Hints already play well, so the rest is small corrections that only a long view reveals.
 HINT_DEFAULTS = {
     **{"envs": 128, "n_steps": 512, "batch_size": 8192, "epochs": 1, "learning_rate": 1e-3},

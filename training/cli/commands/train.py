@@ -40,7 +40,9 @@ def train(
         bool, Option("--resume", help="Continue the run, to a new total length if one is given.")
     ] = False,
     algo: Annotated[str | None, Option(help="ppo, sac or dqn.", show_default="ppo")] = None,
-    league: Annotated[bool | None, Option("--league", help="Meet baselines and past selves.")] = None,
+    league: Annotated[
+        bool | None, Option("--league", help="Meet baselines and past selves.")
+    ] = None,
     hints: Annotated[bool | None, Option("--hints", help="Start out following the hints.")] = None,
     sample: Annotated[
         bool | None,
@@ -121,7 +123,9 @@ def _choices(flags: dict[str, Any]) -> dict[str, Any]:
     from retro_env.control.registry import find_bot
 
     local = ("out", "seed", "resume", "battles", "save_every", "workers", "scheduler")
-    choices = {name: flags[name] for name in flags if name not in local and flags[name] not in (None, [])}
+    choices = {
+        name: flags[name] for name in flags if name not in local and flags[name] not in (None, [])
+    }
     for opponent in choices.get("opponent", []):
         find_bot(opponent)
     if "layers" in choices:
