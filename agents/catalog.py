@@ -23,6 +23,7 @@ GUNS = {
     "knn": ("guns.knn:KNN", "SimpleBot's nearest-neighbour gun."),
 }
 BOTS = {
+    "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
     "champion": ("bots:CHAMPION", "champion-surfer+learned: our best scripted bot."),
 }

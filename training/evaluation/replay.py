@@ -54,9 +54,9 @@ def frames(
         for arena, ended in _moments(player, settings, battle_seeds(seed, 1)[0]):
             tick = arena.matches["world"]["tick"][0]
             if number >= first and tick - shown >= stride:
-                shown = tick
+                shown, arena.player_name = tick, player.name
                 yield screen.show(arena, 0)
-            if ended and number == last:
+            if screen.closed or (ended and number == last):
                 return
             if ended:
                 number, shown = number + 1, -MAX_TICKS
