@@ -21,6 +21,7 @@ GUNS = {
     "circular": ("guns.simple:CIRCULAR", "Assumes a constant speed and turn rate."),
     "random": ("guns.simple:RANDOM", "Fires at a random GuessFactor."),
     "knn": ("guns.knn:KNN", "SimpleBot's nearest-neighbour gun."),
+    "learned": ("guns.learned:LEARNED", "Nearest neighbours with a trained embedding and prior."),
 }
 BOTS = {
     "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),

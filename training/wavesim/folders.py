@@ -53,9 +53,13 @@ def find_battles(path: Path) -> list[Battle]:
 
 
 def hold_out(battles: Sequence[Battle], share: float = 0.2) -> tuple[list[Battle], list[Battle]]:
-    """Split into training and validation bots by name, so that every run holds out the same."""
+    """Split into training and validation bots by name, kind by kind, alike in every run."""
     if len(battles) < 2:
         raise ValueError("Training needs recordings of 2 bots or more, since some are held out.")
     order = sorted(battles, key=lambda battle: hashlib.sha256(ascii(battle.bot).encode()).digest())
-    count = max(1, round(share * len(order)))
-    return order[count:], order[:count]
+    held = []
+    for kind in sorted({battle.kind for battle in order}):
+        alike = [battle for battle in order if battle.kind == kind]
+        held += alike[: round(share * len(alike))]
+    held = held or order[:1]
+    return [battle for battle in order if battle not in held], held

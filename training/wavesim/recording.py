@@ -5,14 +5,13 @@ Tank 0 is the shooter and tank 1 its target. Rows cover the ticks in which both 
 
 import dataclasses
 import math
-import tokenize
 import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from retro_env.agents.archives import DAMAGE, read_array
 from retro_env.jit.records import Array
 from retro_env.sim import rules
 from retro_env.training.files import atomic
@@ -32,18 +31,6 @@ ROWS: dict[str, tuple[type, tuple[int, ...]]] = {
     "shot": (np.float32, (2, 2)),
     "hit": (np.bool_, (2,)),
 }
-# What zipfile, its decompressors and NumPy's header parser raise on bad bytes.
-DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    tokenize.TokenError,
-    EOFError,
-    OSError,
-    OverflowError,
-    RuntimeError,
-    SyntaxError,
-    TypeError,
-)
 
 
 @dataclass(eq=False)
@@ -103,36 +90,18 @@ def _require(holds: Array, fault: str) -> None:
         raise ValueError(f"{fault}, in row {np.argwhere(~holds)[0, 0]}")
 
 
-def _read_array(archive: zipfile.ZipFile, name: str, most: int) -> Array:
-    """The header is checked first, since NumPy allocates whatever it claims."""
-    if f"{name}.npy" not in archive.namelist():
-        raise ValueError(f"it has no array named {name}")
-    if archive.getinfo(f"{name}.npy").compress_type > zipfile.ZIP_DEFLATED:
-        raise ValueError(f"{name} is not compressed as NumPy does it")
-    with archive.open(f"{name}.npy") as file:
-        if np.lib.format.read_magic(file) != (1, 0):
-            raise ValueError(f"{name} is not a plain array")
-        shape, _, kind = np.lib.format.read_array_header_1_0(file)
-        if kind.kind not in "biuf" or kind.itemsize > 8:
-            raise ValueError(f"{name} holds {kind}, and should hold numbers")
-        if not 0 <= math.prod(shape) <= most:
-            raise ValueError(f"{name} has shape {shape}, and may hold {most:,} numbers at most")
-        file.seek(0)
-        return np.lib.format.read_array(file, allow_pickle=False)
-
-
 def read_recording(path: str | Path) -> Recording:
     with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
-                version = _read_array(archive, "version", 1).item()
+                version = read_array(archive, "version", 1).item()
                 if version != VERSION:
                     raise ValueError(f"its version is {version}, and this release reads {VERSION}")
                 rows = {
-                    name: _read_array(archive, name, MAX_ROWS * math.prod(row))
+                    name: read_array(archive, name, MAX_ROWS * math.prod(row))
                     for name, (_, row) in ROWS.items()
                 }
-                return Recording(_read_array(archive, "field", 2), **rows)
+                return Recording(read_array(archive, "field", 2), **rows)
         except (ValueError, *DAMAGE) as fault:
             reason = str(fault).rstrip(".") or "it ends early"
             raise ValueError(f"{path} is not a usable recording: {reason}.") from None

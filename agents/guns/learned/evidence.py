@@ -1,0 +1,158 @@
+"""Gathering a shot's witnesses from memory."""
+
+import numpy as np
+
+from retro_env.agents.guns.learned import state
+from retro_env.agents.guns.learned.features import describe, pose_of
+from retro_env.agents.guns.learned.memory import PAGE, bin_angle, sample_of
+from retro_env.agents.guns.learned.network import LANES, embed
+from retro_env.agents.guns.learned.state import (
+    CAPACITY,
+    EMBEDDING,
+    FEATURES,
+    HEAD_ON_BIN,
+    HEADS,
+    LEVELS,
+    NEAR,
+    RECENT,
+    SEARCHED,
+    WITNESSES,
+    Evidence,
+    Experience,
+    Sample,
+    Weights,
+)
+from retro_env.agents.guns.simple import circular_heading, linear_heading
+from retro_env.control.mind import Mind
+from retro_env.jit.arithmetic import clamp, fma, maximum, minimum, sqrt, where
+from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.lanes import WIDTH, load, spread, store
+from retro_env.jit.memory import address_of, prefetch, scratch
+from retro_env.jit.records import Array
+from retro_env.jit.trig import relative
+from retro_env.sight.state import LOGGED_TICKS, Sight
+from retro_env.sight.walls import wall_distance
+from retro_env.sight.waves import Wave, offset_at, squared_distance
+
+MEAN_HALF_WIDTH = 21.0  # of a square tank, over the directions it is seen from
+WALL_SLACK = 12.0  # a played path may end this far into a wall
+FORM_SCALE = 5.0
+query_space = scratch(np.float32, EMBEDDING)
+near_space = scratch(np.float32, NEAR)
+
+
+@routine
+def find_near(memory: Experience, query: Array, slots: Array) -> None:
+    """The nearest key among those whose slots leave each remainder by NEAR.
+
+    That needs no sorting, always includes the very nearest, and thins out with distance.
+    """
+    least = near_space()
+    for start in range(0, NEAR, WIDTH):
+        store(least, start, spread(np.inf))
+        store(slots, start, spread(0.0))
+    for page in range(minimum((memory.count + NEAR - 1) // NEAR, CAPACITY // NEAR)):
+        for start in range(0, NEAR, WIDTH):
+            distance = spread(0.0)
+            for axis in range(SEARCHED):
+                gap = load(memory.keys, page * PAGE + start * SEARCHED + axis * WIDTH) - query[axis]
+                distance = fma(gap, gap, distance)
+            nearer = distance <= load(least, start)
+            store(least, start, minimum(distance, load(least, start)))
+            # A plain choice would become a masked store, which is slow on AMD.
+            store(slots, start, maximum(where(nearer, page * NEAR, 0.0), load(slots, start)))
+    for start in range(0, NEAR, WIDTH):
+        store(slots, start, load(slots, start) + load(LANES, 0) + start)
+
+
+@routine
+def play_forward(sight: Sight, memory: Experience, wave: Wave, evidence: Evidence) -> None:
+    """Where the wave meets the enemy, if it repeats what it did after each neighbour."""
+    now, ticks, xs, ys = pose_of(memory, memory.count - 1), near_space(), near_space(), near_space()
+    for start in range(0, NEAR, WIDTH):
+        store(ticks, start, spread(clamp(wave.flight_time + 0.5, 0.0, LOGGED_TICKS)))
+    for _ in range(3):  # each pass corrects the flight time
+        for index in range(NEAR):
+            number, flown = evidence.number[index], int(ticks[index])
+            then = pose_of(memory, number)
+            later = pose_of(memory, minimum(number + flown, memory.count - 1))
+            evidence.playable[index] = later.tick == then.tick + flown
+            x, y = later.x - then.x, later.y - then.y
+            ahead = x * then.dx + y * then.dy
+            aside = (x * then.dy - y * then.dx) * then.direction * now.direction
+            xs[index] = now.x + ahead * now.dx + aside * now.dy
+            ys[index] = now.y + ahead * now.dy - aside * now.dx
+        for start in range(0, NEAR, WIDTH):
+            distance = sqrt(squared_distance(wave, load(xs, start), load(ys, start)))
+            store(ticks, start, clamp(distance / wave.speed + 0.9, 0.0, LOGGED_TICKS))
+    for start in range(0, NEAR, WIDTH):
+        x_lanes, y_lanes = load(xs, start), load(ys, start)
+        inside = wall_distance(sight.percept, x_lanes, y_lanes) > -WALL_SLACK
+        store(evidence.playable, start, where(inside, load(evidence.playable, start), 0.0))
+        places = offset_at(wave, x_lanes, y_lanes) / evidence.bin_angle + HEAD_ON_BIN
+        store(evidence.played, start, places)
+
+
+@kernel
+def call_witness(evidence: Evidence, index: int, sample: Sample, query: Array, gaps: Array) -> None:
+    evidence.number[index], evidence.place[index] = sample.number, sample.factor
+    evidence.known[index], evidence.real[index] = sample.known, sample.real
+    gap = (load(sample.embedding, 0) - load(query, 0)) * (1.0 / LEVELS)
+    store(gaps, index * EMBEDDING, gap * gap)
+
+
+@kernel
+def place_of(heading: float, mind: Mind, wave: Wave, evidence: Evidence) -> float:
+    return HEAD_ON_BIN + relative(heading - mind.shot.bearing) * wave.direction / evidence.bin_angle
+
+
+@routine
+def gather(
+    sight: Sight,
+    mind: Mind,
+    memory: Experience,
+    weights: Weights,
+    wave: Wave,
+    evidence: Evidence,
+    gaps: Array,
+) -> None:
+    """Fill in `evidence`, and in `gaps` the squares of each witness's embedding less the shot's."""
+    query, slots, context = query_space(), near_space(), evidence.context
+    describe(sight, memory, wave, context)
+    embed(weights, context, query)
+    find_near(memory, query, slots)
+    for index in range(NEAR):
+        prefetch(address_of(sample_of(memory, int(slots[index]))))
+        prefetch(address_of(pose_of(memory, int(slots[index]))))
+
+    # The lanes of heads that do not vote carry how much has been seen, and the latest outcomes.
+    for start in range(0, 2 * HEADS, HEADS):
+        store(context, FEATURES + start, load(memory.form, start) * FORM_SCALE - 2.0)
+    spare = FEATURES + state.VOTING_HEADS
+    context[spare] = 4.0 * memory.scored / (memory.scored + 8.0) - 3.0
+    context[spare + 1] = 4.0 * memory.scored / (memory.scored + 200.0) - 2.0
+    context[spare + 2] = 8.0 * memory.hit_count / (memory.fired + 4.0) - 2.0
+    context[spare + HEADS] = 2.0 * memory.hits[(memory.hit_count - 1) % RECENT].factor
+    context[spare + HEADS + 1] = memory.hits[(memory.hit_count - 2) % RECENT].factor
+    context[spare + HEADS + 2] = memory.shots[(memory.scored - 1) % RECENT].factor
+
+    unit = evidence.bin_angle = bin_angle(float(wave.speed))
+    evidence.half_width = MEAN_HALF_WIDTH / (sight.distance * unit)
+    evidence.forward_mea, evidence.reverse_mea = wave.forward_mea / unit, wave.reverse_mea / unit
+    evidence.circular = place_of(circular_heading(sight, mind), mind, wave, evidence)
+    evidence.linear = place_of(linear_heading(sight, mind), mind, wave, evidence)
+    for index in range(NEAR):
+        # A slot that is not yet written stands for this tick's wave, which is not known.
+        slot = minimum(int(slots[index]), memory.count - 1)
+        call_witness(evidence, index, sample_of(memory, slot), query, gaps)
+    for index in range(RECENT):
+        call_witness(evidence, NEAR + index, memory.shots[index], query, gaps)
+        call_witness(evidence, NEAR + RECENT + index, memory.hits[index], query, gaps)
+    for index in range(WITNESSES):
+        evidence.age[index] = memory.count - evidence.number[index]
+    for start in range(0, WITNESSES, WIDTH):
+        store(evidence.age, start, sqrt(load(evidence.age, start) * 1e-3))
+        factor = load(evidence.place, start)
+        offset = factor * where(factor >= 0.0, evidence.forward_mea, evidence.reverse_mea)
+        store(evidence.place, start, offset + HEAD_ON_BIN)
+    play_forward(sight, memory, wave, evidence)

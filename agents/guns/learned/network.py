@@ -1,0 +1,171 @@
+"""The learned gun's forward pass. `retro_env.training.learning.model` is the same in torch."""
+
+import numpy as np
+
+from retro_env.agents.guns.learned import state
+from retro_env.agents.guns.learned.state import (
+    BINS,
+    BLURS,
+    EMBEDDING,
+    FEATURES,
+    HEAD_ON_BIN,
+    HEADS,
+    LEVELS,
+    NEAR,
+    RECENT,
+    WITNESSES,
+    Evidence,
+    Weights,
+)
+from retro_env.jit.arithmetic import clamp, fma, maximum, nearest, sqrt, where
+from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.lanes import WIDTH, Lanes, load, spread, store, total
+from retro_env.jit.memory import scratch
+from retro_env.jit.records import Array
+
+LANES = np.arange(WIDTH, dtype=np.float32)
+GROUPS = (state.FACTOR_HEADS, state.PLAYED_HEADS, state.SHOT_HEADS, state.HIT_HEADS)
+MEMBERS = np.array([np.isin(LANES, heads) for heads in GROUPS], np.float32)
+FACTORS, PLAYED, SHOTS, HITS = range(0, MEMBERS.size, HEADS)
+LAST_PLACE = BINS - 1.001
+WIDEST_BLUR = float(BLURS.max())
+SMALL_VOTE = 1e-3  # keeps the square root's slope finite in training
+
+layer_space = scratch(np.float32, FEATURES + state.EMBEDDER + state.PLANNER)
+gap_space = scratch(np.float32, WITNESSES, EMBEDDING)
+tally_space = scratch(np.float32, BINS, HEADS)
+padded_space = scratch(np.float32, 3 * BINS, HEADS)
+
+
+@kernel
+def dense(inputs: Array, matrix: Array, column: int) -> Lanes:
+    """WIDTH outputs of a layer. Two sums halve the chain of dependent additions."""
+    count, stride = matrix.shape[0] - 1, matrix.shape[1]
+    even, odd = load(matrix, count * stride + column), spread(0.0)
+    for row in range(0, count, 2):
+        even = fma(load(matrix, row * stride + column), inputs[row], even)
+        odd = fma(load(matrix, (row + 1) * stride + column), inputs[row + 1], odd)
+    return even + odd
+
+
+@kernel
+def standardise(weights: Weights, features: Array, out: Array) -> None:
+    for start in range(0, FEATURES, WIDTH):
+        centred = load(features, start) - load(weights.centre, start)
+        store(out, start, centred * load(weights.scale, start))
+
+
+@routine
+def embed(weights: Weights, features: Array, out: Array) -> None:
+    """As whole numbers from 0 to 255."""
+    layer = layer_space()
+    standardise(weights, features, layer)
+    for column in range(0, state.EMBEDDER, WIDTH):
+        store(layer, FEATURES + column, maximum(dense(layer, weights.embedder_in, column), 0.0))
+    levels = nearest(dense(layer, weights.embedder_out, 0) * LEVELS)
+    store(out, 0, clamp(levels + 128.0, 0.0, 255.0))
+
+
+@routine
+def make_plan(weights: Weights, evidence: Evidence, plan: Array) -> None:
+    inputs, hidden = layer_space(), layer_space()
+    standardise(weights, evidence.context, inputs)
+    for start in range(FEATURES, state.CONTEXT, WIDTH):
+        store(inputs, start, load(evidence.context, start))
+    for column in range(0, state.PLANNER, WIDTH):
+        store(hidden, column, maximum(dense(inputs, weights.planner_in, column), 0.0))
+    for column in range(0, state.PLAN, WIDTH):
+        store(plan, column, dense(hidden, weights.planner_out, column))
+
+
+@kernel
+def positive(value: Lanes) -> Lanes:
+    """Like exp near 0, and exactly rounded."""
+    return value + sqrt(fma(value, value, 1.0))
+
+
+@kernel
+def cast_vote(tally: Array, place: float, weight: Lanes) -> None:
+    """Share a weight between the two nearest bins."""
+    place = clamp(place, 0.0, LAST_PLACE)
+    start, upper = int(place) * HEADS, weight * (place - int(place))
+    store(tally, start, load(tally, start) + (weight - upper))
+    store(tally, start + HEADS, load(tally, start + HEADS) + upper)
+
+
+@kernel
+def side_distance(weights: Weights, evidence: Evidence, index: int) -> Lanes:
+    virtual = load(weights.virtual, 0) * (1.0 - evidence.real[index])
+    return fma(load(weights.ageing, 0), evidence.age[index], virtual)
+
+
+@routine
+def weigh(weights: Weights, evidence: Evidence, plan: Array, gaps: Array) -> None:
+    """Turn each witness's squared gaps into its weight for each head, two witnesses at a time."""
+    for index in range(0, WITNESSES, 2):
+        start = index * EMBEDDING
+        first = side_distance(weights, evidence, index)
+        second = side_distance(weights, evidence, index + 1)
+        for axis in range(EMBEDDING):
+            scales = load(weights.metric, axis * HEADS)
+            first = fma(scales, gaps[start + axis], first)
+            second = fma(scales, gaps[start + EMBEDDING + axis], second)
+        store(gaps, start, first)
+        store(gaps, start + HEADS, second)
+    focus = positive(load(plan, state.FOCUS))
+    for index in range(WITNESSES):
+        root = fma(load(gaps, index * HEADS), focus, 1.0)
+        store(gaps, index * HEADS, evidence.known[index] / ((root * root) * (root * root)))
+
+
+@routine
+def count_votes(weights: Weights, evidence: Evidence, weighed: Array, votes: Array) -> None:
+    """For each bin and head, the root of the weighted share of witnesses that it would hit."""
+    blur, lanes = load(BLURS, 0), load(LANES, 0)
+    reach = int(clamp(evidence.half_width + WIDEST_BLUR, 0.0, BINS - 1.0)) * HEADS
+    padded, taps = padded_space(), tally_space()
+    tally = padded[reach:]
+    for start in range(0, BINS * HEADS + 2 * reach, HEADS):
+        store(padded, start, spread(0.0))
+    for index in range(NEAR):
+        weight = load(weighed, index * HEADS)
+        cast_vote(tally, evidence.place[index], weight * load(MEMBERS, FACTORS))
+        weight *= load(MEMBERS, PLAYED) * evidence.playable[index]
+        cast_vote(tally, evidence.played[index], weight)
+    for index in range(NEAR, WITNESSES):
+        members = load(MEMBERS, SHOTS if index < NEAR + RECENT else HITS)
+        cast_vote(tally, evidence.place[index], load(weighed, index * HEADS) * members)
+    cast_vote(tally, evidence.circular, where(lanes == state.CIRCULAR_HEAD, 1.0, 0.0))
+    cast_vote(tally, evidence.linear, where(lanes == state.LINEAR_HEAD, 1.0, 0.0))
+    mass = load(weights.doubt, 0)
+    for start in range(0, BINS * HEADS, HEADS):
+        mass += load(tally, start)
+
+    for gap in range(0, reach + 1, HEADS):
+        cover = clamp((blur + (evidence.half_width - gap // HEADS)) / (blur + blur), 0.0, 1.0)
+        store(taps, gap, cover / mass)
+    for start in range(0, BINS * HEADS, HEADS):
+        share = fma(load(tally, start), load(taps, 0), SMALL_VOTE)
+        for gap in range(HEADS, reach + 1, HEADS):
+            pair = load(padded, reach + start - gap) + load(tally, start + gap)
+            share = fma(pair, load(taps, gap), share)
+        store(votes, start, sqrt(share))
+
+
+@routine
+def judge(weights: Weights, evidence: Evidence, plan: Array, votes: Array, logits: Array) -> None:
+    """The log odds of a hit in each bin."""
+    inputs, trust = tally_space(), positive(load(plan, state.TRUST))
+    for aimed in range(BINS):
+        start, offset = aimed * HEADS, float(aimed - HEAD_ON_BIN)
+        store(inputs, start, load(votes, start) * trust)
+        factor = offset / where(offset >= 0.0, evidence.forward_mea, evidence.reverse_mea)
+        factor = clamp(factor, -1.5, 1.5)
+        inputs[start + state.VOTING_HEADS] = factor
+        inputs[start + state.VOTING_HEADS + 1] = maximum(abs(factor) - 0.8, 0.0)
+        inputs[start + state.VOTING_HEADS + 2] = plan[state.PRIOR + aimed]
+    for aimed in range(BINS):
+        hidden = load(plan, state.MOOD)
+        for head in range(HEADS):
+            hidden = fma(load(weights.judge_in, head * WIDTH), inputs[aimed * HEADS + head], hidden)
+        logits[aimed] = total(maximum(hidden, 0.0) * load(weights.judge_out, 0))

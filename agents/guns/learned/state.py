@@ -1,0 +1,122 @@
+"""What the learned gun remembers of a battle, and the weights that it was trained to."""
+
+import numpy as np
+
+from retro_env.jit.lanes import WIDTH
+from retro_env.jit.records import Record, array, f32, i32
+
+FEATURES, EMBEDDER, EMBEDDING = 32, 32, WIDTH
+SEARCHED = 8  # the embedding's first dimensions, by which neighbours are found
+LEVELS = 32.0  # an embedding is kept in bytes, with this many to a unit
+CAPACITY = 16_384  # ticks; older ones are forgotten
+
+# A shot's witnesses are earlier waves: similar ones, the latest real shots, and the latest hits.
+NEAR, RECENT = 128, 32
+WITNESSES = NEAR + 2 * RECENT
+IN_FLIGHT = 8  # real shots followed at once
+
+# Aims are binned evenly over the classic MEA, in the enemy's direction of orbit.
+BINS, HEAD_ON_BIN, BINS_PER_MEA = 48, 23, 24.0
+
+# Each head weighs one kind of evidence in its own way, and has a lane to itself.
+HEADS = WIDTH
+FACTOR_HEADS = range(0, 4)  # the neighbours' GuessFactors
+PLAYED_HEADS = range(4, 7)  # their paths, played forward from where the enemy is now
+SHOT_HEADS = range(7, 9)
+HIT_HEADS = range(9, 11)
+CIRCULAR_HEAD, LINEAR_HEAD = 11, 12
+VOTING_HEADS = 13  # the other lanes describe the bin itself
+BLURS = np.array([1, 1, 4, 4, 1, 1, 4, 1, 4, 4, 9, 1, 1, 1, 1, 1], np.float32)  # in bins
+
+# The planner reads the features and the heads' record, and sets up the judge.
+CONTEXT, PLANNER = FEATURES + 2 * HEADS, 64
+PRIOR, FOCUS, TRUST, MOOD = 0, BINS, BINS + HEADS, BINS + 2 * HEADS
+PLAN = MOOD + WIDTH
+
+
+class Weights(Record):
+    """Matrices are inputs by outputs, with the bias as their last row."""
+
+    centre: list[float] = array(f32, FEATURES)
+    scale: list[float] = array(f32, FEATURES)
+    embedder_in: list[float] = array(f32, FEATURES + 1, EMBEDDER)
+    embedder_out: list[float] = array(f32, FEATURES + EMBEDDER + 1, EMBEDDING)
+    metric: list[float] = array(f32, EMBEDDING, HEADS)
+    ageing: list[float] = array(f32, HEADS)
+    virtual: list[float] = array(f32, HEADS)  # the distance added to a wave without a bullet
+    doubt: list[float] = array(f32, HEADS)  # the weight of a witness that votes for nothing
+    planner_in: list[float] = array(f32, CONTEXT + 1, PLANNER)
+    planner_out: list[float] = array(f32, PLANNER + 1, PLAN)
+    judge_in: list[float] = array(f32, HEADS, WIDTH)
+    judge_out: list[float] = array(f32, WIDTH)
+
+
+class Sample(Record):
+    """One tick's wave."""
+
+    embedding: list[int] = array(np.uint8, EMBEDDING)
+    number: i32  # of its tick among those logged in this battle
+    factor: f32  # where it found the enemy; in `hits`, where the bullet was
+    real: f32  # 1 if it carried a bullet
+    known: f32  # 1 once `factor` is
+
+
+class Pose(Record):
+    x: f32
+    y: f32
+    dx: f32  # the end of the tank that leads its orbit
+    dy: f32
+    direction: f32
+    tick: i32
+
+
+class Bet(Record):
+    """A real shot, and what each head said of it."""
+
+    number: int
+    heading: float
+    factor: float
+    votes: list[float] = array(f32, BINS * HEADS)
+
+
+class Evidence(Record):
+    """All that one aim is computed from. Places are in bins."""
+
+    context: list[float] = array(f32, CONTEXT)
+    number: list[int] = array(i32, WITNESSES)
+    known: list[float] = array(f32, WITNESSES)
+    real: list[float] = array(f32, WITNESSES)
+    age: list[float] = array(f32, WITNESSES)
+    place: list[float] = array(f32, WITNESSES)
+    played: list[float] = array(f32, NEAR)
+    playable: list[float] = array(f32, NEAR)
+    circular: f32
+    linear: f32
+    half_width: f32  # of the enemy
+    forward_mea: f32
+    reverse_mea: f32
+    bin_angle: f32
+
+
+class Experience(Record):
+    count: int  # of ticks logged
+    round_start: int  # the number of this round's first
+    last_tick: int
+    last_speed_change: int  # as numbers
+    last_hit: int
+    last_run: float  # ticks between the enemy's latest two reversals
+    run: float
+    fired: int
+    landed: int  # of the shots fired, those whose waves have arrived
+    scored: int
+    hit_count: int
+    aimed: int  # `count` when the next bet got its votes
+    overdue: int  # ticks for which the shot has been due
+    warned: bool  # the advice for the coming shot is out
+    form: list[float] = array(f32, 2 * HEADS)  # the heads' votes for the truth: lately, and overall
+    shots: list[Sample] = array(Sample, RECENT)
+    hits: list[Sample] = array(Sample, RECENT)
+    bets: list[Bet] = array(Bet, IN_FLIGHT, wiped=False)
+    samples: list[Sample] = array(Sample, CAPACITY, wiped=False)
+    poses: list[Pose] = array(Pose, CAPACITY, wiped=False)
+    keys: list[int] = array(np.uint8, CAPACITY * SEARCHED, wiped=False)
