@@ -4,7 +4,7 @@ import numpy as np
 
 from retro_env.agents.guns.learned import state
 from retro_env.agents.guns.learned.features import describe, pose_of
-from retro_env.agents.guns.learned.memory import PAGE, bin_angle, sample_of
+from retro_env.agents.guns.learned.memory import KEY_BLOCK, bin_angle, key_of, sample_of
 from retro_env.agents.guns.learned.network import LANES, embed
 from retro_env.agents.guns.learned.state import (
     CAPACITY,
@@ -24,7 +24,7 @@ from retro_env.agents.guns.learned.state import (
 )
 from retro_env.agents.guns.simple import circular_heading, linear_heading
 from retro_env.control.mind import Mind
-from retro_env.jit.arithmetic import clamp, fma, maximum, minimum, sqrt, where
+from retro_env.jit.arithmetic import clamp, fma, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import WIDTH, load, spread, store
 from retro_env.jit.memory import address_of, prefetch, scratch
@@ -47,22 +47,15 @@ def find_near(memory: Experience, query: Array, slots: Array) -> None:
 
     That needs no sorting, always includes the very nearest, and thins out with distance.
     """
-    least = near_space()
     for start in range(0, NEAR, WIDTH):
-        store(least, start, spread(np.inf))
-        store(slots, start, spread(0.0))
-    for page in range(minimum((memory.count + NEAR - 1) // NEAR, CAPACITY // NEAR)):
-        for start in range(0, NEAR, WIDTH):
+        least, best, first = spread(np.inf), spread(0.0), key_of(start, 0)
+        for page in range(minimum((memory.count + NEAR - 1) // NEAR, CAPACITY // NEAR)):
             distance = spread(0.0)
             for axis in range(SEARCHED):
-                gap = load(memory.keys, page * PAGE + start * SEARCHED + axis * WIDTH) - query[axis]
+                gap = load(memory.keys, first + page * KEY_BLOCK + axis * WIDTH) - query[axis]
                 distance = fma(gap, gap, distance)
-            nearer = distance <= load(least, start)
-            store(least, start, minimum(distance, load(least, start)))
-            # A plain choice would become a masked store, which is slow on AMD.
-            store(slots, start, maximum(where(nearer, page * NEAR, 0.0), load(slots, start)))
-    for start in range(0, NEAR, WIDTH):
-        store(slots, start, load(slots, start) + load(LANES, 0) + start)
+            best, least = where(distance <= least, page, best), minimum(distance, least)
+        store(slots, start, best * NEAR + load(LANES, 0) + start)
 
 
 @routine

@@ -19,6 +19,7 @@ from retro_env.agents.guns.learned.state import (
     Sample,
     Weights,
 )
+from retro_env.agents.guns.neighbours import cell
 from retro_env.jit.arithmetic import clamp, copysign, maximum, sqrt
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import WIDTH, load, store
@@ -31,7 +32,7 @@ from retro_env.sight.waves import factor_of, guess_factor, offset_at
 from retro_env.sim import percept as told
 from retro_env.sim.rules import MAX_SPEED
 
-PAGE = NEAR * SEARCHED  # the bytes of NEAR keys: in runs of WIDTH keys, axis by axis
+KEY_BLOCK = WIDTH * SEARCHED
 UNKNOWN_KEY = 255  # a far corner, where a wave waits until it arrives
 FURTHEST = 1.5  # of GuessFactors, which grow large against a wall
 RECENT_RATE, OVERALL_RATE = 0.1, 0.01
@@ -41,6 +42,13 @@ embedding_space = scratch(np.float32, EMBEDDING)
 @kernel
 def sample_of(memory: Experience, number: int) -> Sample:
     return memory.samples[number & (CAPACITY - 1)]
+
+
+@kernel
+def key_of(number: int, axis: int) -> int:
+    """Keys lie in the order of the search: by their remainder of NEAR, WIDTH of them at a time."""
+    page, rest = (number & (CAPACITY - 1)) // NEAR, number & (NEAR - 1)
+    return cell(SEARCHED, (rest & -WIDTH) * (CAPACITY // NEAR) + page * WIDTH + rest % WIDTH, axis)
 
 
 @kernel
@@ -79,9 +87,9 @@ def log_tick(sight: Sight, memory: Experience, weights: Weights, features: Array
         sample.embedding[axis] = np.int32(embedding[axis])
     sample.number, sample.factor, sample.real, sample.known = number, 0.0, 0.0, 0.0
     if number % NEAR == 0:
-        page = (number & (CAPACITY - 1)) * SEARCHED
-        for index in range(page, page + PAGE):
-            memory.keys[index] = UNKNOWN_KEY
+        for start in range(number, number + NEAR, WIDTH):
+            for index in range(key_of(start, 0), key_of(start, 0) + KEY_BLOCK):
+                memory.keys[index] = UNKNOWN_KEY
 
 
 @routine
@@ -124,10 +132,8 @@ def settle(sight: Sight, memory: Experience, tick: int) -> None:
     number = memory.count - 1 - (sight.percept.tick - tick)
     sample, offset = sample_of(memory, number), offset_at(wave, enemy.x, enemy.y)
     sample.factor, sample.known = clamp(factor_of(wave, offset), -FURTHEST, FURTHEST), 1.0
-    slot = number & (CAPACITY - 1)
-    start = (slot - slot % WIDTH) * SEARCHED + slot % WIDTH
     for axis in range(SEARCHED):
-        memory.keys[start + axis * WIDTH] = sample.embedding[axis]
+        memory.keys[key_of(number, axis)] = sample.embedding[axis]
     if sample.real:
         score_bet(memory, sample, HEAD_ON_BIN + offset / bin_angle(float(wave.speed)))
 
