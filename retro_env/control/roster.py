@@ -48,6 +48,7 @@ class Roster:
         self.minds = as_records(self.rows, Mind)
         self.programs = zeros(Program, len(bots))
         self.errors: list[BaseException] = []
+        self._parameters: list[Any] = []
         self.hosts = {
             number: ScriptHost(bot.script, self.errors)
             for number, bot in enumerate(bots)
@@ -71,7 +72,10 @@ class Roster:
             slot.memory, slot.wiped_bytes = place
             if part:
                 slot.function = compiled(part.function).address
-                slot.parameters = 0 if part.parameters is None else address(part.parameters)
+            if part and part.parameters is not None:
+                # An unpickled record lies in no array, so this may be a copy, which must live on.
+                self._parameters.append(np.asarray(part.parameters))
+                slot.parameters = address(self._parameters[-1])
         if bot.script:
             program.slots[PILOT].function = self.hosts[number].address
         program.mode = MODES[bot.actions] if bot.actions else 0
