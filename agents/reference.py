@@ -5,9 +5,17 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from retro_env.control.registry import BotSpec
+from retro_env.control.registry import BotSpec, find_bot
 from retro_env.envs.base import ArenaInterface
 from retro_env.jit.records import Array
+
+
+def _has_a_seat(env: Any) -> bool:
+    if isinstance(env, ArenaInterface):
+        return not hasattr(env, "possible_agents")
+    if isinstance(env, gym.vector.SyncVectorEnv | gym.vector.AsyncVectorEnv):
+        return all(env.call("has_wrapper_attr", "seat_reference"))
+    return hasattr(env, "env_method") and env.has_attr("seat_reference")
 
 
 class ReferencePolicy:
@@ -19,6 +27,12 @@ class ReferencePolicy:
 
     def __init__(self, name: BotSpec, env: Any) -> None:
         self.name, self._env = name, getattr(env, "unwrapped", env)
+        find_bot(name)  # an error in a subprocess would end it
+        if not _has_a_seat(self._env):
+            raise TypeError(
+                "A ReferencePolicy needs one of retro-env's environments, with one open seat; "
+                f"got {env!r}."
+            )
         self._ask("seat_reference")
 
     def _ask(self, method: str) -> list[Any]:
@@ -28,9 +42,7 @@ class ReferencePolicy:
             return [getattr(env, method)(self.name)]
         if isinstance(env, gym.vector.SyncVectorEnv | gym.vector.AsyncVectorEnv):
             return list(env.call(method, self.name))
-        if hasattr(env, "env_method"):
-            return env.env_method(method, self.name)
-        raise TypeError(f"A ReferencePolicy needs one of retro-env's environments; got {env!r}.")
+        return env.env_method(method, self.name)
 
     def predict(
         self,

@@ -15,6 +15,7 @@ from retro_env.arena.arena import GAINS
 from retro_env.arena.state import SAME_STEP
 from retro_env.control.names import choose
 from retro_env.envs.base import RENDER_FPS, RENDER_MODES, RESULTS, ArenaInterface
+from retro_env.jit.random import state_from
 from retro_env.jit.records import Array
 
 QUIET_INFO = {**dict.fromkeys(GAINS, 0.0), "TimeLimit.truncated": False}
@@ -48,6 +49,10 @@ class RetroVecEnv(ArenaInterface, VecEnv):
         self.metadata = dict(RetroVecEnv.metadata)
         self._quiet = [QUIET_INFO] * arena.duels
         self._start = time.time()
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        state_from(seed)  # refuses a bad one now, rather than at the next reset
+        return super().seed(seed)
 
     def reset(self) -> Array:
         observations = self.arena.reset(self._seeds)
@@ -97,12 +102,15 @@ class RetroVecEnv(ArenaInterface, VecEnv):
     def _for_each(self, value: Any, indices: VecEnvIndices) -> list[Any]:
         return [value for _ in self._get_indices(indices)]
 
+    def _require_all(self, indices: VecEnvIndices) -> None:
+        if len(set(self._get_indices(indices))) != self.num_envs:
+            raise ValueError("These envs share their attributes, so set them for all at once.")
+
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return self._for_each(getattr(self, attr_name), indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        if len(set(self._get_indices(indices))) != self.num_envs:
-            raise ValueError("These envs share their attributes, so set them for all at once.")
+        self._require_all(indices)
         setattr(self, attr_name, value)
 
     def env_method(
@@ -114,6 +122,7 @@ class RetroVecEnv(ArenaInterface, VecEnv):
             )
         if method_name == "render":
             return [self.draw(duel) for duel in self._get_indices(indices)]
+        self._require_all(indices)
         return self._for_each(getattr(self, method_name)(*args, **kwargs), indices)
 
     def env_is_wrapped(

@@ -54,8 +54,8 @@ class RetroParallelEnv(ArenaInterface, ParallelEnv):
     def step(self, actions: dict[str, Any]) -> tuple[Any, ...]:  # type: ignore[override]
         arena, (first, second) = self.arena, AGENTS
         if self.agents:
-            if len(actions) != 2 or first not in actions or second not in actions:
-                raise ValueError(f"Expected an action for each of {AGENTS}; got {list(actions)}.")
+            if not isinstance(actions, dict) or actions.keys() != self.action_spaces.keys():
+                raise ValueError(f"Expected an action for each of {AGENTS}; got {actions!r}.")
             arena.set_actions(actions[first], arena.actions.shape[1:], 0)
             arena.set_actions(actions[second], arena.actions.shape[1:], 1)
         observations, ended = arena.step()

@@ -83,7 +83,8 @@ class RetroVectorEnv(ArenaInterface, VectorEnv):
             if mask.shape != (self.num_envs,) or mask.dtype != bool:
                 raise ValueError(f"reset_mask must be {self.num_envs} booleans; got {mask!r}.")
         observations = self.arena.reset(seeds, mask)
-        super().reset(seed=None if seeds[0] is None else int(seeds[0]))
+        if seeds[0] is not None and (mask is None or mask[0]):
+            super().reset(seed=int(seeds[0]))
         if self.render_mode == "human":
             self.draw()
         return observations, {}
