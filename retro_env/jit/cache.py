@@ -8,6 +8,7 @@ import contextlib
 import functools
 import hashlib
 import importlib
+import pickle
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -77,7 +78,10 @@ class KernelCache(caching.FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
         compiled = None
         with contextlib.suppress(OSError):
-            compiled = super().load_overload(signature, context)
+            try:
+                compiled = super().load_overload(signature, context)
+            except (EOFError, pickle.UnpicklingError):  # cut short by a full disk or a power cut
+                self.flush()
         if compiled is None:
             announce_compilation()
         return compiled
