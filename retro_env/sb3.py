@@ -18,6 +18,7 @@ from retro_env.envs.base import RENDER_FPS, RENDER_MODES, RESULTS, ArenaInterfac
 from retro_env.jit.random import state_from
 from retro_env.jit.records import Array
 
+GAIN_COUNT = len(GAINS)
 QUIET_INFO = {**dict.fromkeys(GAINS, 0.0), "TimeLimit.truncated": False}
 
 
@@ -48,6 +49,7 @@ class RetroVecEnv(ArenaInterface, VecEnv):
         VecEnv.__init__(self, arena.duels, arena.observation_space, arena.action_space)
         self.metadata = dict(RetroVecEnv.metadata)
         self._quiet = [QUIET_INFO] * arena.duels
+        self._by_shot = arena.settings.actions == "aim"
         self._start = time.time()
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
@@ -67,10 +69,10 @@ class RetroVecEnv(ArenaInterface, VecEnv):
         arena = self.arena
         observations, ended = arena.step()
         infos: list[dict[str, Any]] = list(map(dict.copy, self._quiet))
-        scorers = np.unique(np.flatnonzero(arena.gains != 0.0) // len(GAINS)).tolist()
-        for index, gains in zip(scorers, arena.gains[scorers].tolist(), strict=True):
-            infos[index].update(zip(GAINS, gains, strict=True))
-        if self.settings.actions == "aim":
+        gains = arena.gains
+        for place in (gains != 0.0).ravel().nonzero()[0].tolist():
+            infos[place // GAIN_COUNT][GAINS[place % GAIN_COUNT]] = gains.item(place)
+        if self._by_shot:
             reports = arena.shot_reports["shot"].tolist(), arena.shot_reports["hit_shots"].copy()
             for info, shot, hit_shots in zip(infos, *reports, strict=True):
                 info["shot"], info["hit_shots"] = shot, hit_shots

@@ -18,6 +18,7 @@ AUTORESETS = {
     AutoresetMode.SAME_STEP: state.SAME_STEP,
     AutoresetMode.DISABLED: state.DISABLED,
 }
+RESULT_KEYS = [(name, f"_{name}") for name in RESULTS]
 
 
 def seeds_for(seed: int | Sequence[int | None] | None, count: int) -> list[Any]:
@@ -118,16 +119,16 @@ class RetroVectorEnv(ArenaInterface, VectorEnv):
         arena = self.arena
         done = arena.terminated | arena.truncated
         results = arena.take_results()
-        final = {}
-        for name, mask in zip(RESULTS, done[None].repeat(len(RESULTS), 0), strict=True):
-            final[name], final[f"_{name}"] = results[name], mask
+        final = {} if self._same_step else info
+        for name, mask_name in RESULT_KEYS:
+            final[name], final[mask_name] = results[name], done.copy()
         if not self._same_step:
-            info.update(final)
             return
-        observations = np.full(self.num_envs, None)
-        for index in np.flatnonzero(done):
+        observations = np.empty(self.num_envs, object)
+        for index in done.nonzero()[0].tolist():
             observations[index] = arena.final_observations[index].copy()
-        final.update({key: done.copy() if key[0] == "_" else info[key].copy() for key in info})
+        for key, values in info.items():
+            final[key] = (done if key[0] == "_" else values).copy()
         info.update(
             final_obs=observations, _final_obs=done, final_info=final, _final_info=done.copy()
         )

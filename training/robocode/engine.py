@@ -143,7 +143,7 @@ def _compile(install: Install) -> dict[Path, bytes]:
 
 
 def _host_command(install: Install, home: Path) -> list[str]:
-    command = [install.java, "-Xmx512M", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
+    command = [install.java, "-Xmx1G", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
     command += ["-XX:+DisplayVMOutputToStderr", "-Xlog:disable"]  # stdout is for frames alone
     command += ["-Djava.awt.headless=true", "-DNOSECURITY=false", f"-DWORKINGDIRECTORY={home}"]
     command += [f"--add-opens={package}=ALL-UNNAMED" for package in _OPENED]

@@ -27,23 +27,29 @@ def test_the_command_with_an_upstream_layout_and_robot_jars(install, jars, tmp_p
     for jar in install.jars[0].parent.glob("robocode*.jar"):
         shutil.copy(jar, home / "libs")
     before = contents(home, jars)
-    names = ["sample.walls", "trial.Spinner_2.0b", "trial.Dawdler", "trial.Stumbler"]
+    names = [
+        "sample.walls",
+        "trial.Spinner_2.0b",
+        "trial.Dawdler",
+        "trial.Stumbler",
+        "trial.Diarist",
+    ]
     flags = ["--home", home, "--robots", jars, "--record", out, "--rounds", 3, "--battles", 2]
     arguments = ["robocode", "orbiter+linear", "--robot", *names, *map(str, flags), "--json"]
     ran = CliRunner().invoke(build(), arguments, catch_exceptions=False)
 
-    rows = walls, spinner, dawdler, stumbler = json.loads(ran.stdout)
+    rows = walls, spinner, dawdler, stumbler, _ = json.loads(ran.stdout)
     assert (walls["opponent"], spinner["opponent"]) == ("sample.Walls", "trial.Spinner 2.0b")
     assert set(walls) > {field.name for field in dataclasses.fields(Summary)}
     assert (spinner["score_share"], spinner["win_rate"], spinner["enemy_hit_rate"]) == (1, 1, 0)
-    assert [row["skipped_turns"] for row in rows] == [0] * 4
+    assert [row["skipped_turns"] for row in rows] == [0] * 5
     assert dawdler["enemy_skipped_turns"] > 0 and "trial.Dawdler 1.0 skipped" in ran.stderr
-    assert [row["enemy_faults"] for row in rows] == [0, 0, 0, 4]
+    assert [row["enemy_faults"] for row in rows] == [0, 0, 0, 4, 0]
     assert "stage fright" in stumbler["first_enemy_fault"]
     assert "trial.Stumbler 1.0 crashed in 4 of 6 rounds" in ran.stderr
     assert contents(home, jars) == before
 
-    assert len(list(out.iterdir())) == 8
+    assert len(list(out.iterdir())) == 10
     battles = [read_recording(out / name) for name in ("sample.Walls.npz", "sample.Walls-2.npz")]
     assert [battle.round[-1] for battle in battles] == [2, 2]
     assert sum(len(battle.tick) for battle in battles) == walls["ticks"]
