@@ -1,9 +1,10 @@
 """The named scripted bots."""
 
 from retro_env.agents.guns.knn import KNN
+from retro_env.agents.guns.learned import LEARNED
 from retro_env.agents.movement.champion.surfer import CHAMPION_SURFER
 from retro_env.agents.movement.surfer import SURFER
 from retro_env.control.bot import Bot
 
 SIMPLEBOT = Bot(SURFER, KNN)
-CHAMPION = Bot(CHAMPION_SURFER, KNN)
+CHAMPION = Bot(CHAMPION_SURFER, LEARNED)

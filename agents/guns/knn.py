@@ -20,13 +20,13 @@ from retro_env.sim.percept import Body
 from retro_env.sim.rules import HALF_TANK
 
 SCALES = {
-    "flight_time": 3.0,
+    "flight_time": 5.0,
     "lateral_velocity": 2.0,
-    "acceleration": 2.0,
+    "acceleration": 3.4,
     "forward_mea": 3.0,
-    "reverse_mea": 1.5,
-    "since_deceleration": 2.0,
-    "guess_factor": 1.0,
+    "reverse_mea": 0.9,
+    "since_deceleration": 3.4,
+    "guess_factor": 0.6,
 }
 OUTCOME = len(SITUATION)  # the row that holds where the wave found its target
 ROWS = OUTCOME + 1

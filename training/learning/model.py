@@ -4,6 +4,7 @@ import math
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from retro_env.agents.guns.learned import state
 from retro_env.agents.guns.learned.network import LAST_PLACE, SMALL_VOTE
@@ -23,6 +24,7 @@ from retro_env.agents.guns.learned.state import (
 from retro_env.jit.lanes import WIDTH
 from retro_env.jit.records import Array, new
 
+INPUT_DROPOUT, DROPOUT = 0.05, 0.15  # in the planner, which could otherwise learn bots by heart
 NEAR_HEADS = range(state.PLAYED_HEADS.stop)
 # The first embedding is the features in their order, which starts with the usual ones.
 FIRST_SCALES = (1.0, 0.4, 0.7, 0.5, 0.7, 0.3, 0.6, 0.4, *[0.5] * (EMBEDDING - SEARCHED))
@@ -122,7 +124,8 @@ class Model(nn.Module):
         inputs = torch.cat(
             [(context[:, :FEATURES] - self.centre) * self.scale, context[:, FEATURES:]], 1
         )
-        plan = self.planner_out(self.planner_in(inputs).relu())
+        hidden = self.planner_in(functional.dropout(inputs, INPUT_DROPOUT, self.training)).relu()
+        plan = self.planner_out(functional.dropout(hidden, DROPOUT, self.training))
         prior, focus, trust, mood = plan.split([BINS, HEADS, HEADS, WIDTH], 1)
         shares = self.shares(features, shots, positive(focus))
 

@@ -4,7 +4,7 @@ The search for neighbours has no gradient, so the compiled gun replays a few bat
 present weights, torch learns from its evidence, and so on.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -15,12 +15,17 @@ from retro_env.agents.guns.learned.state import Evidence, Weights
 from retro_env.jit.records import Array, new
 from retro_env.training.learning.lessons import Lesson, study
 from retro_env.training.learning.model import Model
+from retro_env.training.wavesim.folders import Battle
+from retro_env.training.wavesim.recorder import record_battle
 from retro_env.training.wavesim.recording import Recording
+from retro_env.training.wavesim.scoring import flights_of
 
 GROUP = 64  # battles replayed with the same weights
 RUN, RUNS = 96, 4  # a batch is a few runs of shots, since those of a run share their witnesses
-MATRIX_RATE, LOGARITHM_RATE, WEIGHT_DECAY = 5e-3, 2e-2, 0.05
+MATRIX_RATE, LOGARITHM_RATE, WEIGHT_DECAY = 5e-3, 2e-2, 0.2
 GREED, SHARPNESS = 0.5, 4.0  # the weight of the soft hit rate in the loss, and its softness
+SPARRERS = ("simplebot", "surfer+learned")
+SEEDS = 1_000_000  # of the sparring battles, clear of those that evaluations use
 Run = tuple[Lesson, slice]
 
 
@@ -57,7 +62,9 @@ def first_model(recordings: Sequence[Recording], seed: int) -> Model:
     return Model(np.concatenate([study(each, blank).features[::16] for each in recordings]))
 
 
-def train(model: Model, recordings: Sequence[Recording], epochs: int, seed: int) -> Iterator[float]:
+def descend(
+    model: Model, recordings: Sequence[Recording], epochs: int, seed: int
+) -> Iterator[float]:
     """Yields the share of the work that is done, after each group of battles."""
     random = np.random.default_rng(seed)
     logarithms = list(model.parameters(recurse=False))
@@ -91,3 +98,23 @@ def train(model: Model, recordings: Sequence[Recording], epochs: int, seed: int)
             torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
             optimiser.step()
         yield (turn + 1) / (epochs * count)
+
+
+def train(
+    recordings: Sequence[Recording], epochs: int, seed: int, report: Callable[[int, int], None]
+) -> Weights:
+    """`report(done, total)` is called as it goes."""
+    if not any(len(flights_of(recording)) for recording in recordings):
+        raise ValueError("Tank 0 fires no shot that counts in the training recordings.")
+    model = first_model(recordings[:: -(-len(recordings) // GROUP)], seed)
+    for share in descend(model, recordings, epochs, seed):
+        report(round(1000 * share), 1000)
+    return model.export()
+
+
+def sparring_battles(count: int) -> list[Battle]:
+    """SimpleBot dodges by what hit it, which the gun can learn to foresee only from examples."""
+    return [
+        Battle(f"sparring-{n}", "sparring", record_battle(SPARRERS[n % 2], "simplebot", SEEDS + n))
+        for n in range(count)
+    ]

@@ -8,10 +8,10 @@ from retro_env.jit.records import Record, array, f32, i32
 FEATURES, EMBEDDER, EMBEDDING = 32, 32, WIDTH
 SEARCHED = 8  # the embedding's first dimensions, by which neighbours are found
 LEVELS = 32.0  # an embedding is kept in bytes, with this many to a unit
-CAPACITY = 16_384  # ticks; older ones are forgotten
+CAPACITY = 8_192  # ticks; older ones are forgotten
 
 # A shot's witnesses are earlier waves: similar ones, the latest real shots, and the latest hits.
-NEAR, RECENT = 128, 32
+NEAR, RECENT = 64, 32
 WITNESSES = NEAR + 2 * RECENT
 IN_FLIGHT = 8  # real shots followed at once
 
