@@ -28,7 +28,7 @@ class RetroVecEnv(ArenaInterface, VecEnv):
     An episode's last info has what `Monitor` adds, and `is_success` for a win.
     """
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
+    metadata: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
 
     def __init__(
         self,

@@ -32,7 +32,8 @@ class RetroParallelEnv(ArenaInterface, ParallelEnv):
         arena = self.open_arena(settings, render_mode, both_open=True)
         if arena.settings.actions not in ("tactical", "raw"):
             raise ValueError("With both seats open, actions must be 'tactical' or 'raw'.")
-        self.possible_agents, self.agents = list(AGENTS), []
+        self.possible_agents = list(AGENTS)
+        self.agents: list[str] = []
         self.observation_spaces = {name: copy.deepcopy(arena.observation_space) for name in AGENTS}
         self.action_spaces = {name: copy.deepcopy(arena.action_space) for name in AGENTS}
 
@@ -51,7 +52,7 @@ class RetroParallelEnv(ArenaInterface, ParallelEnv):
             self.draw()
         return dict(zip(AGENTS, observations, strict=True)), {name: {} for name in AGENTS}
 
-    def step(self, actions: dict[str, Any]) -> tuple[Any, ...]:  # type: ignore[override]
+    def step(self, actions: dict[str, Any]) -> tuple[Any, ...]:
         arena, (first, second) = self.arena, AGENTS
         if self.agents:
             if not isinstance(actions, dict) or actions.keys() != self.action_spaces.keys():
