@@ -12,10 +12,10 @@ from retro_env.jit.records import Array
 
 # For each tactical head: its hint, what each option means, and how far a learner strays from it.
 HINTS = (
-    ("advised_orbit", np.array([-1.0, 0.0, 1.0]), 0.33),
+    ("advised_orbit", np.array([-1.0, 0.0, 1.0]), 0.26),
     ("advised_approach", APPROACHES, 0.2),
-    ("advised_guess_factor", FACTORS, 0.05),
-    ("advised_power", POWERS, 0.35),
+    ("advised_guess_factor", FACTORS, 0.035),
+    ("advised_power", POWERS, 0.6),
 )
 
 

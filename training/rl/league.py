@@ -12,7 +12,6 @@ from retro_env.jit.records import Array
 
 SNAPSHOTS = 4  # the latest are kept
 SNAPSHOT_EVERY = 0.1  # of a run
-MEMORY = 300  # episodes against an opponent, over which its score is averaged
 LEAST_WEIGHT = 0.02  # so that no lesson is forgotten
 
 
@@ -24,7 +23,6 @@ class League:
         self._first_seat = len(baselines)
         self.opponents = [*baselines, *self._seats]
         self.snapshots: dict[int, Policy] = {}  # by their number in the run
-        self.scores = np.ones((len(self.opponents), 2))  # ours and theirs, fading
 
     def add_snapshot(self, number: int, policy: Policy) -> None:
         """It takes the oldest one's seat, even in the battles now under way."""
@@ -34,16 +32,10 @@ class League:
         install(pilot.parameters.network, policy)
         self.snapshots = {n: kept for n, kept in self.snapshots.items() if n % SNAPSHOTS != seat}
         self.snapshots[number] = policy
-        self.scores[self._first_seat + seat] = 1.0
 
-    def record(self, results: Array) -> None:
-        for opponent, own, enemy in results[["opponent", "score", "enemy_score"]].tolist():
-            self.scores[opponent] += np.array([own, enemy]) - self.scores[opponent] / MEMORY
-
-    @property
-    def weights(self) -> Array:
-        """The square of each opponent's score share. Together, the snapshots count as one."""
-        weights = (self.scores[:, 1] / self.scores.sum(1)) ** 2 + LEAST_WEIGHT
+    def weights(self, shares: Array) -> Array:
+        """From our share against each: the square of theirs. The snapshots count as one."""
+        weights = (1 - shares) ** 2 + LEAST_WEIGHT
         seated = np.isin(range(SNAPSHOTS), [number % SNAPSHOTS for number in self.snapshots])
         weights[self._first_seat :] *= seated / max(seated.sum(), 1)
         return weights

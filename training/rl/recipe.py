@@ -50,8 +50,8 @@ AIM_DEFAULTS = {
 }
 # Hints already play well, so the rest is small corrections that only a long view reveals.
 HINT_DEFAULTS = {
-    **{"envs": 128, "n_steps": 512, "batch_size": 8192, "epochs": 1, "learning_rate": 1e-3},
-    **{"gamma": 0.997, "gae_lambda": 0.97, "ent_coef": 0.0},
+    **{"envs": 128, "n_steps": 128, "batch_size": 4096, "epochs": 1, "learning_rate": 2e-3},
+    **{"gamma": 0.9995, "gae_lambda": 0.97, "ent_coef": 0.0},
 }
 
 Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]
@@ -104,6 +104,7 @@ class Recipe(Checked):
     minutes: Annotated[float, Field(gt=0)] | None = None
     league: bool = False
     hints: bool = False
+    share_reward: bool = False
     sample: bool = False
     start: str | None = None  # a run whose weights this one begins with
 
@@ -124,6 +125,8 @@ class Recipe(Checked):
             )
         if self.hints:
             hint_logits(settings)
+        if self.share_reward and settings.reward != "score":
+            raise ValueError("the share reward takes the place of the 'score' reward alone")
         if self.sample and (self.algo != "ppo" or settings.actions == "raw"):
             raise ValueError("only PPO's discrete actions can be sampled")
         return self
@@ -154,6 +157,7 @@ def make_recipe(**choices: Any) -> Recipe:
     defaults |= HINT_DEFAULTS if own.get("hints") and algo == "ppo" else {}
     # PPO tunes the drawn actions: taking the likeliest instead loses ten times as many rounds.
     own.setdefault("sample", algo == "ppo" and settings.actions in ("tactical", "dodge"))
+    own.setdefault("share_reward", bool(own.get("hints")) and settings.reward == "score")
     length = {} if {"steps", "minutes"} & set(own) else {"minutes": MINUTES}
     fields = {"env": env, "algo": algo, "settings": stored_settings(settings), **own, **length}
     try:

@@ -26,7 +26,7 @@ class Progress(BaseModel):
     cpu_seconds: float = 0.0
     curve: dict[str, list[float]] = {}
     snapshots: list[int] = []
-    league_scores: list[tuple[float, float]] = []
+    scores: list[tuple[float, float]] = []  # the scoreboard's
 
 
 class Run:

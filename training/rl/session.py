@@ -18,6 +18,7 @@ from retro_env.training.rl.league import SNAPSHOT_EVERY, League
 from retro_env.training.rl.learners import anneal, make_model
 from retro_env.training.rl.recipe import Recipe
 from retro_env.training.rl.run import Progress, Run
+from retro_env.training.rl.scoreboard import Scoreboard
 
 POINTS, LEAST_EPISODES = 100, 50  # of a learning curve, and behind each of its points
 SAVE_SECONDS = 15.0
@@ -55,6 +56,7 @@ class Session(BaseCallback):
             settings = settings | {"opponent": self.league.opponents}
         self.env = make_vec_env(recipe.env, envs, **settings)
         self.model = make_model(recipe, self.env, seed)
+        self.scoreboard = Scoreboard(len(self.env.opponent_names))
         self._restore()
 
     def _restore(self) -> None:
@@ -64,11 +66,12 @@ class Session(BaseCallback):
         elif self.recipe.start:
             Run(self.recipe.start).restore(self.model)
         self.model.num_timesteps = progress.steps
+        if progress.scores:
+            self.scoreboard.scores[:] = progress.scores
         if league:
             for number, policy in run.read_snapshots(progress).items():
                 league.add_snapshot(number, policy)
-            league.scores[:] = progress.league_scores or 1.0
-            self.env.set_opponent_weights(league.weights)
+            self.env.set_opponent_weights(league.weights(self.scoreboard.shares))
 
     @property
     def done(self) -> float:
@@ -89,10 +92,11 @@ class Session(BaseCallback):
 
     def _on_step(self) -> bool:
         dones = self.locals["dones"]
+        if self.recipe.share_reward:  # SB3 stores this very array next
+            self.locals["rewards"][:] = self.scoreboard.share_rewards(self.env.arena, dones)
         if dones.any():
             self._results.append(self.env.arena.results[dones])
-            if self.league:
-                self.league.record(self._results[-1])
+            self.scoreboard.record(self._results[-1])
         return not self._ending
 
     def _on_rollout_start(self) -> None:
@@ -123,8 +127,7 @@ class Session(BaseCallback):
             league.add_snapshot(number, policy)
             self._next_snapshot = self.done + SNAPSHOT_EVERY
         self.progress.snapshots = list(league.snapshots)
-        self.progress.league_scores = [(own, enemy) for own, enemy in league.scores.tolist()]
-        self.env.set_opponent_weights(league.weights)
+        self.env.set_opponent_weights(league.weights(self.scoreboard.shares))
 
     def _add_point(self) -> None:
         progress, logger = self.progress, self.model.logger
@@ -132,10 +135,8 @@ class Session(BaseCallback):
             point = add_point(progress.curve, progress.steps, np.concatenate(self._results))
             for name, value in point.items():
                 logger.record(f"rollout/{name}", value)
-        if self.league:
-            names = self.env.opponent_names
-            for name, (own, enemy) in zip(names, self.league.scores, strict=True):
-                logger.record(f"league/{name}", own / (own + enemy))
+        for name, share in zip(self.env.opponent_names, self.scoreboard.shares, strict=True):
+            logger.record(f"score_share/{name}", share)
         logger.dump(progress.steps)
         self._results, self._next_point = [], self.done + 1 / POINTS
 
@@ -150,6 +151,7 @@ class Session(BaseCallback):
 
     def _save(self) -> None:
         policy = self._policy()  # first, so that diverged weights never replace good ones
+        self.progress.scores = [(own, enemy) for own, enemy in self.scoreboard.scores.tolist()]
         self.run.save(self.model, self.progress)
         write_policy(policy, self.run.policy)
         self._saved = self.progress.seconds

@@ -44,6 +44,10 @@ def train(
         bool | None, Option("--league", help="Meet baselines and past selves.")
     ] = None,
     hints: Annotated[bool | None, Option("--hints", help="Start out following the hints.")] = None,
+    share_reward: Annotated[
+        bool | None,
+        Option(help="Weigh points by their effect on score share.", show_default="with --hints"),
+    ] = None,
     sample: Annotated[
         bool | None,
         Option("--sample/--greedy", help="Once trained, draw actions or take the likeliest."),
