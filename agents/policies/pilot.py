@@ -34,7 +34,7 @@ class Brain(Record):
 
 
 class Trigger(Record):
-    """An aiming policy takes one step a shot."""
+    """An aiming policy takes one step a shot, just before the gun is cool."""
 
     gun_heat: float
     fired: bool
@@ -45,8 +45,8 @@ def step_begins(sight: Sight, trigger: Trigger, brain: Brain) -> bool:
     tick, heat = sight.percept.tick, sight.percept.gun_heat
     if brain.mode != AIMS:
         return brain.frame_skip == 1 or tick % brain.frame_skip == 0
-    fired = trigger.fired or heat > trigger.gun_heat
-    begins = tick == 0 or (fired and heat <= COOLING)
+    fired = trigger.fired or heat > trigger.gun_heat or tick == 0
+    begins = fired and heat <= COOLING
     trigger.gun_heat, trigger.fired = heat, fired and not begins
     return begins
 

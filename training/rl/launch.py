@@ -8,21 +8,32 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from retro_env.arena.arena import MAX_DUELS, check_memory
+from retro_env.arena.settings import whole_number
+from retro_env.control.registry import find_bot
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.files import atomic
 from retro_env.training.rl.recipe import Recipe, continued, make_recipe
 from retro_env.training.rl.run import LOCK, Run
 
 Files = dict[str, bytes]
+_ONE_AT_A_TIME = threading.Lock()  # SB3 draws from global generators, which threads would share
+
+
+def check(recipe: Recipe) -> Recipe:
+    """Refuse at once what would otherwise fail only when training begins."""
+    settings = recipe.env_settings
+    crews = [[settings.agent()], [find_bot(opponent) for opponent in settings.opponents]]
+    check_memory(whole_number("envs", recipe.hyperparameters.envs, 1, MAX_DUELS), crews)
+    if recipe.start and not Run(recipe.start).checkpoint.is_file():
+        raise ValueError(f"{recipe.start} is not a run folder with a checkpoint.")
+    return recipe
 
 
 def plan(run: Run, resume: bool, command: str, **choices: Any) -> Recipe:
     """The recipe for a folder. Nothing is written yet."""
     if run.is_blank:
-        recipe = make_recipe(**choices, command=command)
-        if recipe.start and not Run(recipe.start).checkpoint.is_file():
-            raise ValueError(f"{recipe.start} is not a run folder with a checkpoint.")
-        return recipe
+        return check(make_recipe(**choices, command=command))
     if not resume:
         raise FileExistsError(
             f"{run.folder} already exists: add --resume, or choose another --out."
@@ -53,7 +64,7 @@ def train(recipe: Recipe, run: Run, **options: Any) -> None:
     """Train to the recipe's end. Ctrl-C is raised once the run is saved."""
     from retro_env.training.rl.session import Session
 
-    with run.claimed():
+    with _ONE_AT_A_TIME, run.claimed():
         if run.settings.exists() and run.read_recipe().command != recipe.command:
             raise FileExistsError(f"Another run has begun in {run.folder}.")
         with _caught_interrupt() as stop:

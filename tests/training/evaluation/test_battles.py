@@ -69,5 +69,5 @@ def test_module_attr_is_found_in_the_working_folder(tmp_path, monkeypatch):
     "bad", [{"battles": 0}, {"rounds": 0}, {"seed": -1}, {"opponent": "nobody"}]
 )
 def test_bad_arguments_are_named(bad):
-    with pytest.raises(ValueError, match="Unknown bot|must be a whole number"):
+    with pytest.raises(ValueError, match=r"Unknown bot|must be a whole number"):
         evaluate("still", **bad)

@@ -18,11 +18,12 @@ TINY = {"steps": 256, "envs": 16, "n_steps": 8}
 @pytest.fixture(scope="module")
 def cluster():
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(2, 1, scheduler_kwargs=scheduler, **LOOPBACK) as cluster:
+    with LocalCluster(n_workers=2, threads_per_worker=2, scheduler_kwargs=scheduler, **LOOPBACK) as cluster:
         yield cluster
 
 
 def test_battles_are_the_same_on_a_cluster_that_loses_a_worker(cluster):
+    evaluate("orbiter+linear", ["walls+linear", "spinner"], 1, 1)  # compiled once, for all
     victim = cluster.workers[0].pid
     unfinished = []
 

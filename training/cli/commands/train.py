@@ -100,7 +100,8 @@ def train(
     if out is None and resume:
         raise ValueError("Name the run to resume with --out.")
     if out is None:
-        launch.make_recipe(**choices)  # a mistake should leave no folder behind
+        for each in seed or [0]:  # a mistake should leave no folder behind
+            launch.check(launch.make_recipe(**choices, seed=each))
     folder = out.expanduser() if out else new_folder("run")
     jobs = []
     for place, seeded in _seeded_folders(folder, seed or [], resume).items():
@@ -124,14 +125,11 @@ def _choices(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags that were given and that belong in a recipe."""
     from retro_env.control.names import spelling
     from retro_env.control.observation import NAMES
-    from retro_env.control.registry import find_bot
 
     local = ("out", "seed", "resume", "battles", "save_every", "workers", "scheduler")
     choices = {
         name: flags[name] for name in flags if name not in local and flags[name] not in (None, [])
     }
-    for opponent in choices.get("opponent", []):
-        find_bot(opponent)
     if "layers" in choices:
         choices["layers"] = re.split(r"[\s,x]+", choices["layers"].strip(" ,[]"))
     if text := choices.get("attributes"):
