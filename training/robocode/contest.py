@@ -18,7 +18,7 @@ from retro_env.training.evaluation.players import find_player
 from retro_env.training.evaluation.results import Summary, summarise
 from retro_env.training.files import require_new
 from retro_env.training.robocode.battle import Battle, play_battle
-from retro_env.training.robocode.engine import Engine, launch
+from retro_env.training.robocode.engine import Engine, EngineError, launch
 from retro_env.training.robocode.install import find_install
 from retro_env.training.robocode.referee import RobotError
 from retro_env.training.robocode.roster import JavaRobot, Roster
@@ -122,12 +122,13 @@ class Contest:
                 try:
                     battles = [self._battle(engine, name, i, on_round) for i in range(self.battles)]
                     rows.append(_summarise(name, battles))
-                except RobotError as error:
+                except EngineError as error:
                     if on_failure is None:
                         raise
                     stack.close()
                     engine = None
-                    on_failure(error)
+                    named = isinstance(error, RobotError)
+                    on_failure(error if named else RobotError(f"against {name}, {error}"))
         return rows
 
     def _battle(

@@ -26,6 +26,7 @@ _OPENED = (
     "java.desktop/sun.awt",
 )
 _SAID_LINES = 6
+_CHATTER = ("\t", "WARNING", "Load", "Initializing ")
 
 
 class EngineError(OSError):
@@ -74,7 +75,7 @@ class Engine:
 
     def _ended(self) -> EngineError:
         said = self.log.read_text(errors="replace").splitlines()
-        causes = [line for line in said if line.strip() and not line.startswith(("\t", "WARNING"))]
+        causes = [line for line in said if line.strip() and not line.startswith(_CHATTER)]
         summary = "; ".join(causes[-_SAID_LINES:])
         return EngineError(f"Robocode ended with status {self.process.wait()}: {summary!r}")
 

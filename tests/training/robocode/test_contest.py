@@ -65,6 +65,7 @@ def test_a_robot_that_cannot_fight_is_named_and_the_others_still_count(jars):
         "trial.Stillborn": "could not be started or loaded ('java.lang.IllegalStateException: no",
         "trial.Hanger": "hangs: it took no action",
         "trial.Scribbler": "security violation ('Preventing trial.Scribbler",
+        "samplesentry.BorderGuard": "like a border sentry",
         "trial.Impostor": "only retro.Proxy may use the link",
     }
     failures = []

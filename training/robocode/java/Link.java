@@ -9,6 +9,7 @@ import java.util.concurrent.atomic.AtomicIntegerArray;
 public final class Link {
     static final String PROXY = "retro.Proxy";
     static final int NOT_STARTED = -1;
+    static final int FINISHED = Integer.MAX_VALUE;
 
     /** For each seat, the last tick of this round that Python has answered. */
     static final AtomicIntegerArray ANSWERED = new AtomicIntegerArray(2);
@@ -21,7 +22,7 @@ public final class Link {
     }
 
     /** Hands Python a percept, whose first two values this fills in, and returns the command. */
-    public static double[] exchange(int tick, double[] percept) {
+    public static double[] exchange(int tick, boolean last, double[] percept) {
         // The engine names a robot's thread group after it, and numbers two of a kind.
         String caller = Thread.currentThread().getThreadGroup().getName();
         if (!isProxy(caller)) {
@@ -31,7 +32,7 @@ public final class Link {
         percept[0] = seat;
         percept[1] = tick;
         double[] command = Pipe.exchange(percept);
-        ANSWERED.set(seat, tick);
+        ANSWERED.set(seat, last ? FINISHED : tick);
         return command;
     }
 }

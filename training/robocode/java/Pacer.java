@@ -60,6 +60,9 @@ final class Pacer extends BattleAdaptor {
             Pipe.send(Frame.HUNG, turnsMissed);
         }
         live &= !ends;
+        if (live && Link.ANSWERED.get(0) == Link.FINISHED) {
+            Pipe.send(Frame.FAILED, "Robocode counts it as no rival, like a border sentry");
+        }
     }
 
     @Override

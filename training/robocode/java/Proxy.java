@@ -39,8 +39,9 @@ public class Proxy extends AdvancedRobot {
         while (true) {
             put(OWN_STATE, getX(), getY(), getHeadingRadians(), getGunHeadingRadians(),
                     getRadarHeadingRadians(), getVelocity(), getEnergy(), getGunHeat());
-            double[] command = Link.exchange((int) getTime(), percept);
-            if (percept[WON] + percept[LOST] > 0) {
+            boolean last = percept[WON] + percept[LOST] > 0;
+            double[] command = Link.exchange((int) getTime(), last, percept);
+            if (last) {
                 return;
             }
             percept = new double[STATUS_SIZE];
