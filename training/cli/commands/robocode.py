@@ -11,17 +11,21 @@ from retro_env.training.cli.output import counting, note, print_summaries
 
 def robocode(
     policy: options.PolicyArgument,
-    more_robots: Annotated[list[str] | None, Argument(hidden=True, metavar="")] = None,
+    more_robots: Annotated[list[str] | None, Argument(hidden=True, metavar="NAME")] = None,
     robot: Annotated[
         list[str] | None,
         Option(metavar="NAME...", help="Robots by class name, with or without the version."),
     ] = None,
     opponent: Annotated[
-        list[str] | None, Option(help="One of our own bots, to fight in the engine too.")
+        list[str] | None,
+        Option(metavar="X", help="One of our own bots, to fight in the engine too."),
     ] = None,
-    robots: Annotated[list[Path] | None, Option(help="A folder of robot jars.")] = None,
+    robots: Annotated[
+        list[Path] | None, Option(metavar="DIR", help="A folder of robot jars.")
+    ] = None,
     home: Annotated[
-        Path | None, Option(help="An upstream Robocode install, in place of Debian's package.")
+        Path | None,
+        Option(metavar="DIR", help="An upstream Robocode install, in place of Debian's package."),
     ] = None,
     rounds: options.Rounds = 35,
     battles: options.Battles = 5,
@@ -29,7 +33,7 @@ def robocode(
     width: Annotated[int, Option(help="The field's width.")] = 800,
     height: Annotated[int, Option(help="The field's height.")] = 600,
     record: Annotated[
-        Path | None, Option(help="A folder for a WaveSim recording of each battle.")
+        Path | None, Option(metavar="DIR", help="A folder for a WaveSim recording of each battle.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
