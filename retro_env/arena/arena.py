@@ -17,7 +17,8 @@ from retro_env.control.observation import observation_space, select
 from retro_env.control.registry import find_bot
 from retro_env.control.roster import Roster, bytes_per_duel
 from retro_env.jit.random import state_from
-from retro_env.jit.records import Array, address, aligned_bytes, as_records, new, zeros
+from retro_env.jit.records import Array, address, aligned_bytes, new, zeros
+from retro_env.jit.woven import LANES, Weave
 from retro_env.sight.state import Sight
 
 MAX_DUELS, MAX_THREADS, MAX_BYTES = 65_536, 256, 16 << 30
@@ -25,7 +26,7 @@ GAINS: tuple[str, ...] = Gains.dtype.names or ()
 
 
 def check_memory(duels: int, crews: Sequence[Sequence[Bot]]) -> None:
-    each = Match.dtype.itemsize + 2 * Sight.dtype.itemsize + sum(map(bytes_per_duel, crews))
+    each = (Match.size + 2 * Sight.size) // LANES + sum(map(bytes_per_duel, crews))
     if duels * each > MAX_BYTES:
         raise ValueError(
             f"{duels:,} duels with these bots need {duels * each / 2**30:.0f} GiB, and the limit is "
@@ -92,9 +93,9 @@ class Arena:
             by_shot=settings.actions == "aim",
             whole_battles=settings.episode == "battle",
             action_size=self.actions[0].size,
-            match_stride=self.matches.strides[0],
-            sights=[address(sights) for sights in self.sights],
-            sight_stride=self.sights[0].strides[0],
+            match_stride=self.matches.rows.strides[0],
+            sights=[address(sights.rows) for sights in self.sights],
+            sight_stride=self.sights[0].rows.strides[0],
             selection=select(settings.attribute_names),
             share_count=len(self._arrays["shares"]),
         )
@@ -108,7 +109,7 @@ class Arena:
         self._location = address(hall)
         self._helpers = None
         if hall.threads > 1:
-            keep = hall, self._arrays, self._sight_rows, self.rosters
+            keep = hall, self._arrays, self.sights, self.rosters
             self._helpers = Helpers(self._location, hall.threads - 1, keep)
             weakref.finalize(self, self._helpers.close)
 
@@ -116,14 +117,12 @@ class Arena:
         settings, duels, space = self.settings, self.duels, self.action_space
         rows = self._options["open_seats"] * duels
         self._shape = (rows, len(settings.attribute_names))
-        self._match_rows = aligned_bytes(duels, Match.dtype.itemsize)
-        self._sight_rows = aligned_bytes(2 * duels, Sight.dtype.itemsize)
-        self.matches = as_records(self._match_rows, Match)
-        self.sights = np.split(as_records(self._sight_rows, Sight), 2)
-        for fields in (self.matches["world"], *(sights["percept"] for sights in self.sights)):
+        self.matches, self.sights = Weave(Match, duels), [Weave(Sight, duels) for _ in range(2)]
+        for fields in (self.matches.columns["world"], *(s.columns["percept"] for s in self.sights)):
             fields["width"], fields["height"] = settings.width, settings.height
 
-        self.actions = np.zeros((max(rows, 1), *(space.shape or ())))
+        # The last block reads a row for each of its lanes.
+        self.actions = np.zeros((rows + LANES, *(space.shape or ())))[: max(rows, 1)]
         limits = np.zeros_like(self.actions) + getattr(space, "nvec", getattr(space, "n", 0))
         self.final_observations = np.zeros(self._shape, np.float32)
         self.rewards = np.zeros((2, duels))
@@ -136,7 +135,7 @@ class Arena:
         )
         self._arrays = {
             **{name: getattr(self, name) for name in shared.split()},
-            "matches": self._match_rows,
+            "matches": self.matches.rows,
             "action_limits": limits,
             "restart": np.zeros(duels, bool),
             "shares": aligned_bytes(-(-duels // SHARE), 8),
@@ -170,8 +169,8 @@ class Arena:
             raise ResetNeeded("Reset every env once before using reset_mask.")
         seeds = [None] * self.duels if seeds is None else seeds
         fresh = [i for i in np.flatnonzero(chosen) if seeds[i] is not None or not self.started]
-        self.matches["random"]["state"][fresh] = [state_from(seeds[duel]) for duel in fresh]
-        self.matches["round"][fresh] = -1
+        self.matches.columns["random"]["state"].flat[fresh] = [state_from(seeds[i]) for i in fresh]
+        self.matches.columns["round"].flat[fresh] = -1
         self._arrays["restart"][:] = chosen
         self.started = self.hall.resetting = True
         observations = np.empty(self._shape, np.float32)
@@ -214,7 +213,7 @@ class Arena:
 
     def _refusal(self, status: int) -> Exception:
         if status == NEEDS_RESET:
-            over = np.flatnonzero(self.matches["over"]).tolist()
+            over = np.flatnonzero(self.matches.columns["over"]).tolist()
             which = f" in envs {over}" if self.duels > 1 else ""
             return ResetNeeded(f"The episode is over{which}: call reset() before step().")
         limits = self._arrays["action_limits"]
@@ -239,7 +238,7 @@ class Arena:
         return {
             "recipe": {name: getattr(self, name) for name in names},
             "progress": {"started": self.started, "references": self.references},
-            "rows": (self._match_rows, self._sight_rows),
+            "rows": [weave.rows for weave in (self.matches, *self.sights)],
             "rosters": [roster.state() for roster in self.rosters],
         }
 
@@ -247,6 +246,7 @@ class Arena:
         vars(self).update(saved["recipe"])
         self._build()
         vars(self).update(saved["progress"])
-        self._match_rows[:], self._sight_rows[:] = saved["rows"]
+        for weave, rows in zip((self.matches, *self.sights), saved["rows"], strict=True):
+            weave.rows[:] = rows
         for roster, roster_state in zip(self.rosters, saved["rosters"], strict=True):
             roster.restore(roster_state)

@@ -10,6 +10,7 @@ from retro_env.arena.settings import MAX_TICKS, Settings
 from retro_env.arena.state import NEXT_STEP, Result
 from retro_env.control.registry import BotSpec, find_bot
 from retro_env.jit.records import Array, zeros
+from retro_env.jit.woven import LANES
 
 
 def play_battles(bot: BotSpec, opponent: BotSpec, seeds: Sequence[int], **settings: Any) -> Array:
@@ -19,11 +20,13 @@ def play_battles(bot: BotSpec, opponent: BotSpec, seeds: Sequence[int], **settin
     `width`, `height` and `max_ticks` apply.
     """
     options = {**settings, "opponent": opponent, "episode": "battle", "frame_skip": MAX_TICKS}
-    arena = Arena(Settings.from_keywords(options), autoreset=NEXT_STEP, player=find_bot(bot))
+    checked, player = Settings.from_keywords(options), find_bot(bot)
     results = zeros(Result, len(seeds))
-    for index, seed in enumerate(seeds):
-        arena.reset([seed])
-        while not arena.step()[1]:  # a round at a time, so that Ctrl-C gets through
-            pass
-        results[index] = arena.results[0]
+    for first in range(0, len(seeds), LANES):
+        batch = seeds[first : first + LANES]
+        arena = Arena(checked, len(batch), autoreset=NEXT_STEP, player=player)
+        arena.reset(batch)
+        for _ in range(checked.rounds):  # a round a step, so that Ctrl-C gets through
+            arena.step()
+        results[first : first + LANES] = arena.results
     return results.view(np.recarray)

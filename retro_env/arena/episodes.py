@@ -7,22 +7,23 @@ from retro_env.arena.state import (
     Gains,
     Hall,
     Match,
+    Prices,
     Result,
     ShotReport,
-    Tally,
     match_of,
     sight_of,
 )
 from retro_env.control.program import enlist, mind_of, program_of
+from retro_env.jit.blocks import lanes_where, one
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.memory import address_of, array_at, viewer, wipe
+from retro_env.jit.memory import array_at, clear, viewer
 from retro_env.jit.random import next_word, uniform
 from retro_env.sim.percept import MAX_EVENTS
 from retro_env.sim.tick import round_over, start_round
 
 gains_at, result_at, report_at = viewer(Gains), viewer(Result), viewer(ShotReport)
 GAINS_BYTES, RESULT_BYTES = Gains.dtype.itemsize, Result.dtype.itemsize
-REPORT_BYTES, TALLY_BYTES = ShotReport.dtype.itemsize, Tally.dtype.itemsize
+REPORT_BYTES = ShotReport.dtype.itemsize
 
 
 @kernel
@@ -49,8 +50,8 @@ def start(hall: Hall, duel: int) -> None:
     if match.over:
         match.over, match.steps, match.ticks, match.episode_return = False, 0, 0, 0.0
         for side in range(2):
-            wipe(address_of(match.banked[side]), TALLY_BYTES)
-            wipe(address_of(match.reported[side]), TALLY_BYTES)
+            clear(match.banked[side])
+            clear(match.reported[side])
     start_round(match.world, match.random)
     match.first_shot, match.first_hit, match.ticks_left = -1, 0, 0
     for seat in range(2):
@@ -128,7 +129,7 @@ def gain(match: Match, side: int) -> tuple[float, float, float, float]:
 
 
 @kernel
-def worth(prices: Tally, gained: tuple[float, float, float, float]) -> float:
+def worth(prices: Prices, gained: tuple[float, float, float, float]) -> float:
     damage, bonus, hits, wins = gained
     return prices.damage * damage + prices.bonus * bonus + prices.hits * hits + prices.wins * wins
 
@@ -151,22 +152,18 @@ def pay(hall: Hall, duel: int) -> None:
 
 
 @kernel
-def settle(hall: Hall, duel: int) -> None:
-    """Close a step. Its outputs start as zeros, which is what most steps leave them."""
-    match = match_of(hall, duel)
+def settle(hall: Hall, first: int, match: Match) -> None:
+    """Close a block's step. Its outputs start as zeros, which is what most steps leave them."""
     match.steps += 1
-    if (match.steps == hall.max_steps) & (not match.over):
-        bank_round(hall, duel)
-        match.over = True
-    first, second = match.world.tanks[0], match.world.tanks[1]
-    if (
-        match.over
-        | (match.first_shot < 0)  # a new round has begun
-        | (match.banked[0].damage + first.damage_points != match.reported[0].damage)
-        | (match.banked[1].damage + second.damage_points != match.reported[1].damage)
-        | (match.banked[0].hits + first.hits != match.reported[0].hits)
-        | (match.banked[1].hits + second.hits != match.reported[1].hits)
-    ):
-        pay(hall, duel)
-    if hall.by_shot & (not match.over):
-        report_shots(hall, duel)
+    for lane in lanes_where(match, (match.steps == hall.max_steps) & (not match.over)):
+        bank_round(hall, first + lane)
+        one(match, lane).over = True
+    news = match.over | (match.first_shot < 0)  # or a new round has begun
+    for side in range(2):
+        tank, banked, reported = match.world.tanks[side], match.banked[side], match.reported[side]
+        news |= banked.damage + tank.damage_points != reported.damage
+        news |= banked.hits + tank.hits != reported.hits
+    for lane in lanes_where(match, news):
+        pay(hall, first + lane)
+    for lane in lanes_where(match, hall.by_shot & (not match.over)):
+        report_shots(hall, first + lane)

@@ -13,6 +13,7 @@ from retro_env.control.program import MIND_BYTES, act, enlist, mind_at, mind_of,
 from retro_env.control.registry import BotSpec, find_bot
 from retro_env.control.steering import orbit
 from retro_env.jit.arithmetic import clamp
+from retro_env.jit.blocks import alone
 from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.memory import assign, scratch
 from retro_env.jit.records import Array, address
@@ -23,7 +24,7 @@ from retro_env.sim import rules
 from retro_env.sim.state import Orders
 from retro_env.sim.tanks import next_velocity
 
-mind_space = scratch(np.uint8, MIND_BYTES)
+mind_space = scratch(np.int64, MIND_BYTES // 8)
 
 
 @kernel
@@ -109,15 +110,15 @@ def write_action(mode: int, sight: Sight, mind: Mind, out: Array) -> None:
 def consult(location: int, number: int, joining: bool, out: Array) -> None:
     hall = hall_at(location)
     crew, mode = hall.crews[number], program_of(hall.crews[0], 0).mode
-    program, trial = program_of(crew, 0), mind_at(mind_space().ctypes.data)
+    trial = mind_at(mind_space().ctypes.data)
     for duel in range(hall.duels):
         sight = sight_of(hall, 0, duel)
         if joining:
             enlist(crew, duel, 0, match_of(hall, duel).battle_seed)
-            think(program, sight, mind_of(crew, duel))
+            think(crew, alone(sight), alone(mind_of(crew, duel)))
         assign(trial, mind_of(crew, duel))  # asking must not change the bot
-        act(program, sight, trial)
-        if program.mode == actions.RAW:  # it prepares no shots, so the nearest leaves a tick late
+        act(alone(sight), alone(trial))
+        if trial.mode == actions.RAW:  # it prepares no shots, so the nearest leaves a tick late
             prepare_shot(sight, trial, trial.command.fire)
         write_action(mode, sight, trial, out[duel])
 

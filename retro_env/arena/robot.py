@@ -1,20 +1,20 @@
 """A bot outside the simulator, fed with percepts from anywhere."""
 
-from retro_env.arena.state import sight_at
-from retro_env.control.program import Crew, act, enlist, mind_of, program_of, think
+from retro_env.control.program import Crew, act, enlist, mind_of, think
 from retro_env.control.registry import BotSpec, find_bot
 from retro_env.control.roster import Roster
+from retro_env.jit.blocks import alone
 from retro_env.jit.decorators import entry
 from retro_env.jit.memory import viewer
 from retro_env.jit.random import state_from
-from retro_env.jit.records import address, aligned_bytes, as_records
+from retro_env.jit.records import address, new
 from retro_env.sight.state import Sight
 from retro_env.sight.tracking import sense
 from retro_env.sim.duel import Command
 from retro_env.sim.percept import Percept
 
 NO_NEW_BATTLE = -1
-crew_at = viewer(Crew)
+crew_at, sight_at = viewer(Crew), viewer(Sight)
 
 
 @entry
@@ -22,10 +22,10 @@ def decide(crew_address: int, sight_address: int, seed: int) -> None:
     crew, sight = crew_at(crew_address), sight_at(sight_address)
     if seed != NO_NEW_BATTLE:
         enlist(crew, 0, 0, seed)
-    program, mind = program_of(crew, 0), mind_of(crew, 0)
-    sense(sight, program.waves)
-    think(program, sight, mind)
-    act(program, sight, mind)
+    mind = mind_of(crew, 0)
+    sense(sight, mind.waves)
+    think(crew, alone(sight), alone(mind))
+    act(alone(sight), alone(mind))
 
 
 class Robot:
@@ -38,9 +38,9 @@ class Robot:
     def __init__(self, bot: BotSpec, seed: int | None = None) -> None:
         self._roster = Roster([find_bot(bot)], 1)
         self._seed = state_from(seed) >> 2
-        self.sight: Sight = as_records(aligned_bytes(1, Sight.dtype.itemsize), Sight)[0]
+        self.sight: Sight = new(Sight)
         self.percept: Percept = self.sight.percept
-        self._command = self._roster.minds["command"]
+        self._command = self._roster.minds[0].command
         self._clock = self.sight["percept"][["round", "tick"]]  # type: ignore[index]
         self._addresses = address(self._roster.crew), address(self.sight)
         self._started = False

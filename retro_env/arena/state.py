@@ -2,10 +2,12 @@
 
 from retro_env.control.observation import Selection
 from retro_env.control.program import Crew
+from retro_env.jit.blocks import block_viewer, one
 from retro_env.jit.decorators import kernel
 from retro_env.jit.memory import viewer
 from retro_env.jit.random import Random
-from retro_env.jit.records import Record, array, u64
+from retro_env.jit.records import Record, array
+from retro_env.jit.woven import LANES, Woven
 from retro_env.sight.state import Sight
 from retro_env.sim.state import World
 
@@ -14,8 +16,8 @@ NEXT_STEP, SAME_STEP, DISABLED = range(3)  # when a finished episode gives way t
 MAX_STEP_HITS = 16
 
 
-class Tally(Record):
-    """One side's gains, or what each is worth as reward."""
+class Tally(Woven):
+    """One side's gains."""
 
     damage: float  # points for bullet and ram damage
     bonus: float  # points for kills and survival
@@ -24,7 +26,16 @@ class Tally(Record):
     shots: float
 
 
-class Match(Record):
+class Prices(Record):
+    """What one side's gains are worth as reward."""
+
+    damage: float
+    bonus: float
+    hits: float
+    wins: float
+
+
+class Match(Woven):
     """One duel of a batch, with its battle and its episode."""
 
     random: Random  # draws opponents, starts and seeds, so that play does not disturb them
@@ -37,7 +48,7 @@ class Match(Record):
     first_shot: int  # tank 0's shots and hits in this round, before this step
     first_hit: int
     episode_return: float
-    battle_seed: u64
+    battle_seed: int
     banked: list[Tally] = array(Tally, 2)  # in the episode's earlier rounds
     reported: list[Tally] = array(Tally, 2)  # in the episode, up to the last step
     world: World
@@ -91,10 +102,10 @@ class Hall(Record):
     resetting: bool  # this call starts the duels marked in `restart`, and steps none
     action_size: int
     action_limits: int  # for each value, its number of choices, or 0 in a Box
-    own_worth: Tally
-    enemy_worth: Tally
+    own_worth: Prices
+    enemy_worth: Prices
     matches: int
-    match_stride: int
+    match_stride: int  # between blocks
     sights: list[int] = array(int, 2)
     sight_stride: int
     restart: int
@@ -115,14 +126,24 @@ class Hall(Record):
     threads: int
 
 
-hall_at, match_at, sight_at = viewer(Hall), viewer(Match), viewer(Sight)
+hall_at, matches_at, sights_at = viewer(Hall), block_viewer(Match), block_viewer(Sight)
+
+
+@kernel
+def matches_of(hall: Hall, block: int) -> Match:
+    return matches_at(hall.matches + block * hall.match_stride)
+
+
+@kernel
+def sights_of(hall: Hall, seat: int, block: int) -> Sight:
+    return sights_at(hall.sights[seat] + block * hall.sight_stride)
 
 
 @kernel
 def match_of(hall: Hall, duel: int) -> Match:
-    return match_at(hall.matches + duel * hall.match_stride)
+    return one(matches_of(hall, duel // LANES), duel % LANES)
 
 
 @kernel
 def sight_of(hall: Hall, seat: int, duel: int) -> Sight:
-    return sight_at(hall.sights[seat] + duel * hall.sight_stride)
+    return one(sights_of(hall, seat, duel // LANES), duel % LANES)

@@ -5,7 +5,7 @@ from gymnasium import spaces
 
 from retro_env.control.mind import GUESS_FACTORS, Intent
 from retro_env.control.steering import FAR
-from retro_env.jit.arithmetic import clamp, copysign
+from retro_env.jit.arithmetic import clamp, copysign, nearest, where
 from retro_env.jit.decorators import kernel
 from retro_env.jit.records import Array
 from retro_env.sight.state import Sight
@@ -40,31 +40,52 @@ def action_space(mode: str, radar: str) -> spaces.Space:
 
 
 @kernel
-def set_movement(sight: Sight, intent: Intent, way: int, attack: int) -> None:
+def choice(table: Array, number: float) -> float:
+    """`table[number]`, for scalars or lanes."""
+    value = 0.0 * number
+    for index in range(len(table)):
+        value = where(number == index, table[index], value)
+    return value
+
+
+@kernel
+def factor_at(number: float) -> float:
+    return (number - GUESS_FACTORS // 2) * (2.0 / (GUESS_FACTORS - 1))
+
+
+@kernel
+def set_movement(sight: Sight, intent: Intent, way: float, attack: float) -> None:
     """The way is relative to our direction of orbit, so mirrored situations need one answer."""
     intent.direction = sight.own.direction * copysign(1.0, way - 0.5)
     intent.speed = rules.MAX_SPEED * (way != STOP)
-    intent.approach = APPROACHES[attack]
+    intent.approach = choice(APPROACHES, attack)
 
 
 @kernel
 def take_action(mode: int, action: Array, sight: Sight, intent: Intent) -> None:
     """`action` is a valid one, as floats; a fifth value is for a manual radar."""
+    obey(mode, len(action) == MAX_ACTION, action, sight, intent)
+
+
+@kernel
+def obey(mode: int, manual_radar: bool, action: Array, sight: Sight, intent: Intent) -> None:
+    """For records or blocks."""
     command = intent.command
     if mode == TACTICAL:
-        set_movement(sight, intent, int(action[0]), int(action[1]))
-        intent.guess_factor, intent.power = FACTORS[int(action[2])], POWERS[int(action[3])]
-        if len(action) == MAX_ACTION:
-            command.radar_turn = RADAR_TURNS[int(action[4])]
+        set_movement(sight, intent, action[0], action[1])
+        intent.guess_factor, intent.power = factor_at(action[2]), choice(POWERS, action[3])
+        if manual_radar:
+            command.radar_turn = choice(RADAR_TURNS, action[4])
     elif mode == RAW:
         velocity = clamp(action[0], -1.0, 1.0) * rules.MAX_SPEED
         command.distance, command.max_speed = copysign(FAR, velocity), abs(velocity)
         command.turn = clamp(action[1], -1.0, 1.0) * rules.MAX_BODY_TURN
         command.gun_turn = clamp(action[2], -1.0, 1.0) * GUN_REACH
         command.fire = clamp(action[3], -1.0, 1.0) * rules.MAX_POWER
-        if len(action) == MAX_ACTION:
+        if manual_radar:
             command.radar_turn = clamp(action[4], -1.0, 1.0) * RADAR_REACH
     elif mode == AIMS:
-        intent.guess_factor = FACTORS[int(action[0])]
+        intent.guess_factor = factor_at(action[0])
     else:
-        set_movement(sight, intent, int(action[0]) // ATTACKS, int(action[0]) % ATTACKS)
+        way = nearest((action[0] - ATTACKS // 2) / ATTACKS)
+        set_movement(sight, intent, way, action[0] - way * ATTACKS)

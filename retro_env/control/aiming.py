@@ -3,7 +3,7 @@
 from retro_env.control.mind import Mind
 from retro_env.control.steering import rotate
 from retro_env.jit.arithmetic import clamp, copysign, where
-from retro_env.jit.decorators import kernel
+from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign
 from retro_env.jit.trig import relative
 from retro_env.sight.state import Sight, wave_of
@@ -27,7 +27,7 @@ def line_up(sight: Sight, mind: Mind, step_x: float, step_y: float) -> None:
     shot.heading = shot.bearing + mind.lead * sight.enemy.direction
 
 
-@kernel
+@routine
 def prepare_shot(sight: Sight, mind: Mind, power: float) -> None:
     """Call once the movement is decided, since the shot starts where that takes us."""
     percept, command, shot = sight.percept, mind.command, mind.shot
@@ -97,8 +97,8 @@ def work_gun(sight: Sight, mind: Mind) -> None:
 def lock_radar(sight: Sight, mind: Mind) -> None:
     """Sweep across the enemy every tick; without a scan, spin until it is found."""
     turn = relative(sight.bearing - sight.percept.radar_heading)
-    if sight.percept.scanned | (sight.percept.tick == 0):
-        mind.radar_side = copysign(1.0, turn)
+    steered = sight.percept.scanned | (sight.percept.tick == 0)
+    mind.radar_side = where(steered, copysign(1.0, turn), mind.radar_side)
     spin = mind.radar_side * 2.0 * rules.MAX_RADAR_TURN
     sweep = turn + mind.radar_side * RADAR_OVERSHOOT / sight.distance
-    mind.command.radar_turn = sweep if sight.percept.scanned else spin
+    mind.command.radar_turn = where(sight.percept.scanned, sweep, spin)

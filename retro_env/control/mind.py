@@ -4,13 +4,14 @@ from typing import Annotated
 
 from retro_env.jit.random import Random
 from retro_env.jit.records import Record, array, f32
+from retro_env.jit.woven import Woven
 from retro_env.sim.state import Orders
 
 GUESS_FACTORS = 21  # evenly from -1 to 1
 SURFED_WAVES, DODGED = 2, 3
 
 
-class Shot(Record):
+class Shot(Woven):
     """The shot to prepare in this tick. It is fired in the next, if the gun is cool and on aim."""
 
     x: float  # where it would start
@@ -22,7 +23,7 @@ class Shot(Record):
     soon: bool  # it will within four ticks: time enough to turn to any lead
 
 
-class Intent(Record):
+class Intent(Woven):
     """An agent's action, which holds until its next."""
 
     direction: float  # of orbit: 1 is clockwise
@@ -55,11 +56,17 @@ class Dodge(Record):
     factors: list[float] = array(f32, DODGED)
 
 
-class Mind(Record):
+class Mind(Woven):
     command: Orders
     shot: Shot
     random: Random
-    program: int  # which of the crew's bots this is
+    program: int  # which of the crew's bots this is, with what blocks need to know of it:
+    mode: int  # of its intent, or 0
+    power: float
+    prepares: bool  # a shot for its gun part, or for nobody if its intent does not aim
+    waves: bool
+    locks_radar: bool
+    memory: int  # how far from here its parts' memory lies
     aimed_heading: float  # of the shot prepared a tick ago
     aimed_power: float  # 0 if there is none
     lead: float  # of the latest shot: its angle from head-on, in the enemy's direction of orbit

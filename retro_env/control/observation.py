@@ -116,10 +116,8 @@ def gather(sight: Sight, mind: Mind, selection: Selection, values: Array, out: A
 
 
 @kernel
-def observe(sight: Sight, mind: Mind, selection: Selection, out: Array) -> None:
-    """Fill the first `selection.count` items of a contiguous float32 array."""
-    values = attribute_space()
-    measure(sight, targeting_at(values.ctypes.data))
+def present(sight: Sight, mind: Mind, selection: Selection, values: Array, out: Array) -> None:
+    """`values` is an `attribute_space` that starts with the measured targeting attributes."""
     if selection.default:
         for start in range(0, TARGETING_COUNT, WIDTH):
             store(
@@ -127,3 +125,11 @@ def observe(sight: Sight, mind: Mind, selection: Selection, out: Array) -> None:
             )
     else:
         gather(sight, mind, selection, values, out)
+
+
+@kernel
+def observe(sight: Sight, mind: Mind, selection: Selection, out: Array) -> None:
+    """Fill the first `selection.count` items of a contiguous float32 array."""
+    values = attribute_space()
+    measure(sight, targeting_at(values.ctypes.data))
+    present(sight, mind, selection, values, out)

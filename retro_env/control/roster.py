@@ -10,7 +10,8 @@ from retro_env.control.bot import Bot, Part, compiled
 from retro_env.control.mind import Mind
 from retro_env.control.program import PILOT, Crew, Program
 from retro_env.control.scripts import ScriptHost, ScriptMemory
-from retro_env.jit.records import CACHE_LINE, Record, address, aligned_bytes, as_records, new, zeros
+from retro_env.jit.records import CACHE_LINE, Record, address, new, zeros
+from retro_env.jit.woven import LANES, Weave
 
 
 def parts_of(bot: Bot) -> list[Part | None]:
@@ -20,11 +21,11 @@ def parts_of(bot: Bot) -> list[Part | None]:
 
 
 def layout(bot: Bot) -> tuple[list[tuple[int, int]], int]:
-    """The offset and wiped size of each part's memory, after the mind, and the size of them all."""
+    """The offset and wiped size of each part's memory, and the size of them all."""
     kinds: list[type[Record] | None] = [part and part.memory for part in parts_of(bot)]
     if bot.script:
         kinds[PILOT] = ScriptMemory
-    places, end = [], Mind.dtype.itemsize
+    places, end = [], 0
     for kind in kinds:
         large = kind is not None and kind.dtype.itemsize > CACHE_LINE
         end += -end % (CACHE_LINE if large else 8)
@@ -34,7 +35,8 @@ def layout(bot: Bot) -> tuple[list[tuple[int, int]], int]:
 
 
 def bytes_per_duel(bots: Sequence[Bot]) -> int:
-    return max(layout(bot)[1] for bot in bots)
+    """Of the parts' memory: an odd number of cache lines."""
+    return (-(-max(layout(bot)[1] for bot in bots) // CACHE_LINE) | 1) * CACHE_LINE
 
 
 class Roster:
@@ -44,8 +46,8 @@ class Roster:
         self, bots: Sequence[Bot], duels: int, seat: int = 0, advising: bool = False
     ) -> None:
         self.bots = list(bots)
-        self.rows = aligned_bytes(duels, bytes_per_duel(bots))
-        self.minds = as_records(self.rows, Mind)
+        self.minds = Weave(Mind, duels, spare=LANES * bytes_per_duel(bots))
+        self.rows = self.minds.rows
         self.programs = zeros(Program, len(bots))
         self.errors: list[BaseException] = []
         self._parameters: list[Any] = []
@@ -62,7 +64,8 @@ class Roster:
             minds=address(self.rows),
             stride=self.rows.strides[0],
             programs=address(self.programs),
-            program_count=len(bots),
+            memory_stride=bytes_per_duel(bots),
+            filled=self.programs["slots"]["function"].any(0),
             seat=seat,
         )
 

@@ -2,14 +2,12 @@
 
 import ctypes
 from collections.abc import Callable
-from typing import Any
-
-import numpy as np
 
 from retro_env.control.bot import Bot
 from retro_env.control.mind import Mind
 from retro_env.control.names import choose
-from retro_env.jit.records import AnyRecord, Record
+from retro_env.jit.records import Record
+from retro_env.jit.woven import woven_at
 from retro_env.sight.state import Sight
 from retro_env.sim.duel import Command, check_command
 
@@ -28,12 +26,6 @@ def python_bot(factory: Callable[[], Script], radar: str = "lock") -> Bot:
     return Bot(actions="raw", radar=choose("radar", radar, ("lock", "manual")), script=factory)
 
 
-def _record_at(address: int, kind: type[AnyRecord], writeable: bool = True) -> Any:
-    data = np.frombuffer((ctypes.c_char * kind.dtype.itemsize).from_address(address), kind.scalar)
-    data.flags.writeable = writeable
-    return data[0]
-
-
 class ScriptHost:
     """Holds one instance of a script for each duel, and whatever it raises."""
 
@@ -42,10 +34,10 @@ class ScriptHost:
 
         def run(sight: int, mind: int, memory: int) -> None:
             try:
-                state, flags = _record_at(mind, Mind), _record_at(memory, ScriptMemory)
-                if not flags.started:
-                    instances[int(state.serial)], flags.started = factory(), True
-                command = instances[int(state.serial)](_record_at(sight, Sight, writeable=False))
+                state, started = woven_at(mind, Mind), ctypes.c_bool.from_address(memory)
+                if not started.value:
+                    instances[int(state.serial)], started.value = factory(), True
+                command = instances[int(state.serial)](woven_at(sight, Sight, writeable=False))
                 state.intent["command"] = check_command(command)
             except BaseException as error:  # it cannot cross compiled code, so it is raised after
                 errors[:] = errors[:1] or [error]

@@ -9,7 +9,7 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from retro_env.jit.lanes import LanesType, call_llvm, common_type, convert
+from retro_env.jit.lane_types import LanesType, call_llvm, common_type, compare, convert
 
 
 def _elementwise(build: Callable[..., Any], *kinds: Any, real: bool = False) -> Any:
@@ -28,9 +28,7 @@ def _llvm(name: str, *kinds: Any) -> Any:
 
 def _pick(symbol: str) -> Callable[..., Any]:
     def build(builder: Any, left: Any, right: Any) -> Any:
-        whole = hasattr(left.type, "width")
-        compare = builder.icmp_signed if whole else builder.fcmp_ordered
-        return builder.select(compare(symbol, left, right), left, right)
+        return builder.select(compare(builder, symbol, left, right), left, right)
 
     return build
 
@@ -60,11 +58,20 @@ def clamp(typing: Any, value: Any, low: Any, high: Any) -> Any:
 
 @intrinsic
 def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
-    result = common_type(yes, no, *[condition] * isinstance(condition, LanesType))
+    result = common_type(yes, no, condition)
+    mask = (
+        LanesType(result.width, types.boolean)
+        if isinstance(condition, LanesType)
+        else types.boolean
+    )
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = convert(context, builder, args[1], yes, result)
-        return builder.select(args[0], first, convert(context, builder, args[2], no, result))
+        return builder.select(
+            convert(context, builder, args[0], condition, mask),
+            first,
+            convert(context, builder, args[2], no, result),
+        )
 
     return result(condition, yes, no), emit
 

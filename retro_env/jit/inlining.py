@@ -11,6 +11,7 @@ from typing import Any
 
 import numba
 from numba.core import codegen, compiler
+from numba.core.types import unliteral
 
 
 class _NoEngine:
@@ -56,7 +57,13 @@ class Callee:
     @functools.cached_property
     def _raw(self) -> Any:
         options = {"no_cpython_wrapper": True, "no_rewrites": True, **self._options}
-        return numba.njit(self.py_func, pipeline_class=_RawCompiler, **options)
+        raw = numba.njit(self.py_func, pipeline_class=_RawCompiler, **options)
+        # Numba would compile it anew for each constant passed; LLVM folds those anyway.
+        template = raw.get_call_template
+        raw.get_call_template = lambda args, keywords: template(
+            tuple(map(unliteral, args)), keywords
+        )
+        return raw
 
     @property
     def _numba_type_(self) -> Any:

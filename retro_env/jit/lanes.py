@@ -1,99 +1,21 @@
-"""SIMD for compiled code: several float32 values that act as one number.
+"""SIMD for compiled code: several values that act as one number.
 
 Lanes take Python's arithmetic, mixed freely with scalars. A comparison gives a mask, which takes
-`&`, `|` and `~`. With `retro_env.jit.arithmetic`, one kernel serves both scalars and lanes.
+`&`, `|` and `not`. With `retro_env.jit.arithmetic`, one kernel serves both scalars and lanes.
 """
 
-import operator
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, config
+from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
-from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin, models, register_model
+
+from retro_env.jit.lane_types import INDEX, WORD, LanesType, convert, shuffle
 
 Lanes: TypeAlias = Any
 WIDTH = 16
-FLOAT, INDEX, WORD = ir.FloatType(), ir.IntType(32), ir.IntType(64)
-
-
-class LanesType(types.Type):
-    def __init__(self, width: int, mask: bool = False) -> None:
-        self.width, self.mask = width, mask
-        self.llvm = ir.VectorType(ir.IntType(1) if mask else FLOAT, width)
-        super().__init__(f"{'Mask' if mask else 'Lanes'}{width}")
-
-
-@register_model(LanesType)
-class LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, kind: LanesType) -> None:
-        super().__init__(manager, kind, kind.llvm)
-
-
-def common_type(*kinds: Any) -> Any:
-    """Lanes if any operand is, else the widest scalar."""
-    widths = [kind.width for kind in kinds if isinstance(kind, LanesType)]
-    if widths:
-        return LanesType(widths[0])
-    return types.int64 if all(isinstance(k, types.Integer) for k in kinds) else types.float64
-
-
-def convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
-    if isinstance(kind, LanesType):
-        return value
-    if not isinstance(wanted, LanesType):
-        return context.cast(builder, value, kind, wanted)
-    scalar = context.cast(builder, value, kind, types.float32)
-    first = builder.insert_element(wanted.llvm(ir.Undefined), scalar, INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(INDEX, wanted.width)(None))
-
-
-def call_llvm(builder: Any, name: str, *values: Any) -> Any:
-    """Call one of LLVM's intrinsics whose result has the type of its arguments."""
-    kind = values[0].type
-    vector = isinstance(kind, ir.VectorType)
-    suffix = f"v{kind.count}f32" if vector else kind.intrinsic_name
-    signature = ir.FunctionType(kind, [kind] * len(values))
-    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
-    return builder.call(function, values)
-
-
-def _define(operations: list[Any], arity: int, build: Callable[..., Any], mask: bool) -> None:
-    class Template(AbstractTemplate):
-        def generic(self, args: Any, keywords: Any) -> Any:
-            kind = common_type(*args)
-            return LanesType(kind.width, mask)(*args) if isinstance(kind, LanesType) else None
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        wanted = common_type(*signature.args)
-        pairs = zip(args, signature.args, strict=True)
-        return build(builder, *(convert(context, builder, *pair, wanted) for pair in pairs))
-
-    mixed = [(LanesType, types.Number), (types.Number, LanesType)] if arity == 2 else []
-    for operation in operations:
-        infer_global(operation)(Template)
-        for operands in [(LanesType,) * arity, *mixed]:
-            lower_builtin(operation, *operands)(emit)
-
-
-def _comparison(symbol: str) -> Callable[..., Any]:
-    return lambda builder, left, right: builder.fcmp_ordered(symbol, left, right)
-
-
-_define([operator.add, operator.iadd], 2, ir.IRBuilder.fadd, False)
-_define([operator.sub, operator.isub], 2, ir.IRBuilder.fsub, False)
-_define([operator.mul, operator.imul], 2, ir.IRBuilder.fmul, False)
-_define([operator.truediv], 2, ir.IRBuilder.fdiv, False)
-_define([operator.neg], 1, ir.IRBuilder.fneg, False)
-_define([abs], 1, lambda builder, value: call_llvm(builder, "fabs", value), False)
-_define([operator.and_], 2, ir.IRBuilder.and_, True)
-_define([operator.or_], 2, ir.IRBuilder.or_, True)
-_define([operator.invert], 1, ir.IRBuilder.not_, True)
-for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
-    _define([getattr(operator, _name)], 2, _comparison(_symbol), True)
 
 
 @intrinsic
@@ -124,16 +46,53 @@ def spread(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
+def single(typing: Any, value: Any) -> Any:
+    """In float32, which fits twice as many lanes in a register."""
+    kind = LanesType(value.width) if isinstance(value, LanesType) else types.float32
+    return kind(value), lambda context, builder, _, args: convert(
+        context, builder, args[0], value, kind
+    )
+
+
+@intrinsic
+def both_signs(typing: Any, value: Any) -> Any:
+    """A scalar or lanes, then the same negated: float32 lanes of twice the width."""
+    half = LanesType(getattr(value, "width", 1))
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = convert(context, builder, args[0], value, half)
+        return shuffle(builder, first, builder.fneg(first), list(range(2 * half.width)))
+
+    return LanesType(2 * half.width)(value), emit
+
+
+@intrinsic
+def halves(typing: Any, lanes: Any, like: Any) -> Any:
+    """Split what came of `both_signs(like)`."""
+    width, scalar = lanes.width // 2, not isinstance(like, LanesType)
+    kind = types.UniTuple(lanes.item if scalar else LanesType(width, lanes.item), 2)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        orders = (list(range(start, start + width)) for start in (0, width))
+        parts = [shuffle(builder, args[0], args[0], order) for order in orders]
+        if scalar:
+            parts = [builder.extract_element(part, INDEX(0)) for part in parts]
+        return context.make_tuple(builder, kind, parts)
+
+    return kind(lanes, like), emit
+
+
+@intrinsic
 def lane(typing: Any, lanes: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.fpext(builder.extract_element(*args), ir.DoubleType())
+        return context.cast(builder, builder.extract_element(*args), lanes.item, types.float64)
 
     return types.float64(lanes, types.int64), emit
 
 
 def _locate(context: Any, builder: Any, kind: Any, array: Any, index: Any, width: int) -> Any:
     array = context.make_array(kind)(context, builder, array)
-    if config.BOUNDSCHECK:
+    if context.enable_boundscheck:
         for end in (index, builder.add(index, WORD(width - 1))):
             cgutils.do_boundscheck(context, builder, end, array.nitems)
     vector = ir.VectorType(context.get_data_type(kind.dtype), width)
@@ -143,22 +102,25 @@ def _locate(context: Any, builder: Any, kind: Any, array: Any, index: Any, width
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """WIDTH items of a contiguous float32 or uint8 array, from a flat index on."""
+    kind = LanesType(WIDTH)
     if array.dtype not in (types.float32, types.uint8) or array.layout != "C":
         return None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        values = builder.load(_locate(context, builder, array, args[0], args[1], WIDTH), align=1)
+        values = builder.load(
+            _locate(context, builder, array, args[0], args[1], kind.width), align=1
+        )
         if array.dtype == types.uint8:
-            return builder.uitofp(values, LanesType(WIDTH).llvm)
+            return builder.uitofp(values, kind.llvm)
         return values
 
-    return LanesType(WIDTH)(array, types.int64), emit
+    return kind(array, types.int64), emit
 
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """Write lanes to a contiguous float32 array, from a flat index on."""
-    if array.dtype != types.float32 or array.layout != "C":
+    """Write lanes to a contiguous array of their type, from a flat index on."""
+    if array.dtype != lanes.item or array.layout != "C":
         return None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -171,9 +133,10 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 @intrinsic
 def bits(typing: Any, mask: Any) -> Any:
     """A mask as an integer, lane 0 lowest."""
+    width = getattr(mask, "width", 1)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.zext(builder.bitcast(args[0], ir.IntType(mask.width)), WORD)
+        return builder.zext(builder.bitcast(args[0], ir.IntType(width)), WORD)
 
     return types.int64(mask), emit
 
@@ -192,9 +155,10 @@ def total(typing: Any, lanes: Any) -> Any:
         while width > 1:
             width //= 2
             halves = (list(range(start, start + width)) for start in (0, width))
-            orders = (ir.VectorType(INDEX, width)(half) for half in halves)
-            values = builder.fadd(*(builder.shuffle_vector(values, values, o) for o in orders))
-        return builder.fpext(builder.extract_element(values, INDEX(0)), ir.DoubleType())
+            values = builder.fadd(*(shuffle(builder, values, values, half) for half in halves))
+        return context.cast(
+            builder, builder.extract_element(values, INDEX(0)), lanes.item, types.float64
+        )
 
     return types.float64(lanes), emit
 
@@ -211,14 +175,18 @@ class MembersModel(models.StructModel):
         super().__init__(manager, kind, fields)
 
 
+def iterate_bits(context: Any, builder: Any, first: Any, word: Any) -> Any:
+    state = context.make_helper(builder, MembersType())
+    state.first, state.rest = first, cgutils.alloca_once_value(builder, word)
+    return state._getvalue()
+
+
 @intrinsic
 def members(typing: Any, first: Any, word: Any) -> Any:
     """Iterate over `first + i` for each bit i that is set in `word`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        state = context.make_helper(builder, signature.return_type)
-        state.first, state.rest = args[0], cgutils.alloca_once_value(builder, args[1])
-        return state._getvalue()
+        return iterate_bits(context, builder, *args)
 
     return MembersType()(types.int64, types.int64), emit
 

@@ -1,6 +1,7 @@
 """Addresses, stack space and atomics, for compiled code only."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import numba
@@ -10,10 +11,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from retro_env.jit.block_types import POINTER, BlockType, GatherType, get_field, moved, set_field
+from retro_env.jit.lane_types import WORD
 from retro_env.jit.records import Record
-
-POINTER = cgutils.voidptr_t
-WORD = ir.IntType(64)
+from retro_env.jit.woven import KINDS, Woven, shift_to_lane, woven_kind
 
 
 def viewer(kind: type[Record]) -> Any:
@@ -88,25 +89,70 @@ def wipe(typing: Any, address: Any, size: Any) -> Any:
     return types.void(types.int64, types.int64), emit
 
 
+def _pieces(
+    builder: Any, kind: type[Woven], pointer: Any, every: bool
+) -> Iterator[tuple[Any, int]]:
+    """The address and size of each piece of a woven record, or of those that are wiped."""
+    for item, shape, offset, stride, wiped in kind.places.values():
+        if stride and (wiped or every):
+            yield moved(builder, shift_to_lane(builder, pointer, stride), offset), stride
+        elif wiped or every:
+            for index in range(math.prod(shape)):
+                yield from _pieces(
+                    builder, item, moved(builder, pointer, offset + index * item.size), every
+                )
+
+
 @intrinsic
-def assign(typing: Any, target: Any, source: Any) -> Any:
-    """Copy one record over another of the same kind."""
+def clear(typing: Any, record: Any) -> Any:
+    """Zero a woven record, but for its arrays with `wiped=False`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        cgutils.raw_memmove(builder, args[0], args[1], WORD(target.size), 1)
+        for place, size in _pieces(builder, KINDS[record.dtype], args[0], every=False):
+            cgutils.memset(builder, place, WORD(size), 0)
+
+    return types.void(record), emit
+
+
+@intrinsic
+def assign(typing: Any, target: Any, source: Any) -> Any:
+    """Copy one record over another of the same kind, or a block of plain numbers over another."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        if isinstance(target, BlockType):
+            for name in target.member.fields:
+                set_field(
+                    builder,
+                    target,
+                    args[0],
+                    name,
+                    get_field(context, builder, source, args[1], name),
+                )
+        elif kind := woven_kind(target):
+            pieces = (_pieces(builder, kind, pointer, every=True) for pointer in args)
+            for (place, size), (origin, _) in zip(*pieces, strict=True):
+                cgutils.raw_memmove(builder, place, origin, WORD(size), 1)
+        else:
+            cgutils.raw_memmove(builder, args[0], args[1], WORD(target.size), 1)
 
     return (types.void(target, source), emit) if target == source else None
 
 
 @intrinsic
-def prefetch(typing: Any, address: Any) -> Any:
+def prefetch(typing: Any, place: Any) -> Any:
+    """Start to load an address, or the start of each of some gathered records."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         flag = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [POINTER, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.inttoptr(args[0], POINTER), flag(0), flag(3), flag(1)])
+        many = isinstance(place, GatherType)
+        for pointer in (
+            cgutils.unpack_tuple(builder, args[0]) if many else [builder.inttoptr(args[0], POINTER)]
+        ):
+            builder.call(function, [pointer, flag(0), flag(3), flag(1)])
 
-    return types.void(types.int64), emit
+    return types.void(place), emit
 
 
 @intrinsic

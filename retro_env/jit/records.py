@@ -1,7 +1,7 @@
 """Named fields for compiled code: a class's annotations become an aligned NumPy dtype."""
 
 import inspect
-from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeAlias, TypeVar, get_origin
 
 import numpy as np
 
@@ -12,7 +12,7 @@ u64: TypeAlias = Annotated[int, np.uint64]
 CACHE_LINE = 64
 
 
-class ArrayField(NamedTuple):
+class Field(NamedTuple):
     item: Any
     shape: tuple[int, ...]
     wiped: bool
@@ -24,7 +24,7 @@ def array(item: Any, *shape: int, wiped: bool = True) -> Any:
     A bot's memory is zeroed before each battle. Large arrays that are always written before they
     are read can come last with `wiped=False`, and then start with any content.
     """
-    return ArrayField(item, shape, wiped)
+    return Field(item, shape, wiped)
 
 
 def dtype_of(annotation: Any) -> np.dtype[Any]:
@@ -47,21 +47,31 @@ class Record:
     wiped_bytes: ClassVar[int]
 
     def __init_subclass__(cls) -> None:
-        annotations = inspect.get_annotations(cls, eval_str=True)
-        arrays = {name: getattr(cls, name) for name in annotations if name in vars(cls)}
-        fields = [
-            (name, dtype_of(arrays[name].item), arrays[name].shape)
-            if name in arrays
-            else (name, dtype_of(annotation))
-            for name, annotation in annotations.items()
-        ]
-        cls.dtype = np.dtype(fields, align=True)
+        if not fields_of(cls):
+            return
+        cls.dtype = cls.lay_out()
         cls.scalar = np.dtype((Scalar, cls.dtype))
         cls.wiped_bytes = 0
-        for name, annotation in annotations.items():
-            if name not in arrays or arrays[name].wiped:
-                size = getattr(annotation, "wiped_bytes", cls.dtype[name].itemsize)
+        for name, (item, shape, wiped) in fields_of(cls).items():
+            if wiped:
+                size = cls.dtype[name].itemsize
+                size = size if shape else getattr(item, "wiped_bytes", size)
                 cls.wiped_bytes = offset_of(cls, name) + size
+
+    @classmethod
+    def lay_out(cls) -> np.dtype[Any]:
+        fields = [
+            (name, dtype_of(item), shape) for name, (item, shape, _) in fields_of(cls).items()
+        ]
+        return np.dtype(fields, align=True)
+
+
+def fields_of(kind: type[Record]) -> dict[str, Field]:
+    return {
+        name: vars(kind).get(name) or Field(annotation, (), True)
+        for name, annotation in inspect.get_annotations(kind, eval_str=True).items()
+        if get_origin(annotation) is not ClassVar
+    }
 
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
@@ -73,8 +83,8 @@ def offset_of(kind: type[Record], name: str) -> int:
 
 
 def zeros(kind: type[Record], count: int = 1) -> Array:
-    """An array of zeroed records."""
-    return np.zeros(count, kind.scalar)
+    """An array of zeroed records, from the start of a cache line."""
+    return np.ndarray(count, kind.scalar, aligned_bytes(1, count * kind.dtype.itemsize))
 
 
 def new(kind: type[AnyRecord], **values: Any) -> AnyRecord:

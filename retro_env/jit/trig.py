@@ -2,15 +2,12 @@
 
 import math
 
-import numpy as np
-
 from retro_env.jit.arithmetic import copysign, fma, maximum, minimum, nearest, polynomial, where
 from retro_env.jit.decorators import kernel
 
 QUARTER_TURN = math.pi / 2
 QUARTER_TURN_REST = 6.123233995736766e-17  # what a float leaves out of pi / 2
 TAN_EIGHTH_PI = math.tan(math.pi / 8)
-QUADRANTS = np.array([0.0, 1.0, 0.0, -1.0, 0.0])  # the sines of whole quarter turns
 
 # Near-minimax fits in the argument's square, after the leading term.
 SINE = (
@@ -56,14 +53,14 @@ def absolute(angle: float) -> float:
 
 @kernel
 def sincos(angle: float) -> tuple[float, float]:
-    """The unit vector of a heading."""
+    """The unit vector of a heading. Takes scalars or lanes."""
     quarters = nearest(angle * (1.0 / QUARTER_TURN))
     rest = fma(quarters, -QUARTER_TURN_REST, fma(quarters, -QUARTER_TURN, angle))
     square = rest * rest
     sine = fma(rest * square, polynomial(square, SINE), rest)
     cosine = fma(square, polynomial(square, COSINE), 1.0)
-    quadrant = int(quarters) & 3
-    along, across = QUADRANTS[quadrant], QUADRANTS[quadrant + 1]
+    quadrant = fma(nearest(quarters * 0.25), -4.0, quarters)  # from -2 to 2
+    along, across = quadrant * (2.0 - abs(quadrant)), 1.0 - abs(quadrant)  # its sine and cosine
     return fma(sine, across, cosine * along), fma(cosine, across, -sine * along)
 
 

@@ -4,15 +4,17 @@ import math
 from typing import Annotated
 
 from retro_env.jit.arithmetic import copysign, minimum, where
+from retro_env.jit.blocks import alone, columns, write_rows
 from retro_env.jit.decorators import kernel
-from retro_env.jit.lanes import lane, pack
+from retro_env.jit.lanes import both_signs, halves, single
+from retro_env.jit.memory import address_of
 from retro_env.jit.records import Record, array, f32
-from retro_env.jit.trig import angle_of, relative
+from retro_env.jit.trig import relative
 from retro_env.sight.state import Sight, Track, wave_of
 from retro_env.sight.tracking import STILL
 from retro_env.sight.walls import room, wall_distance
-from retro_env.sight.waves import Wave, arrival, factor_of, frame, power_of
-from retro_env.sim.percept import Body
+from retro_env.sight.waves import arrival, guess_factor, power_of
+from retro_env.sim.percept import Body, Percept
 from retro_env.sim.rules import MAX_BODY_TURN
 
 NO_WAVE = 60.0  # the arrival time shown where there is no wave
@@ -75,8 +77,12 @@ class Extras(Record):
     enemy_hit_rate: Annotated[f32, 0, 1]
 
 
+targeting_columns = columns(Targeting)
+
+
 @kernel
-def describe_tank(out: TankAttributes, track: Track, body: Body, wave: Wave) -> None:
+def describe_tank(out: TankAttributes, percept: Percept, track: Track, body: Body) -> None:
+    wave = wave_of(track, percept.tick)
     out.flight_time, out.lateral_velocity = wave.flight_time, wave.lateral_velocity
     out.advancing_velocity, out.acceleration = wave.advancing_velocity, wave.acceleration
     out.forward_mea, out.reverse_mea = wave.forward_mea, wave.reverse_mea
@@ -84,42 +90,40 @@ def describe_tank(out: TankAttributes, track: Track, body: Body, wave: Wave) -> 
     out.direction, out.velocity, out.energy = wave.direction, body.velocity, body.energy
     out.heading_sin, out.heading_cos = track.heading_sin, track.heading_cos
     out.turn_rate = track.turn_rate * track.direction
+    way = both_signs(copysign(1.0, body.velocity + STILL))
+    rooms = room(percept, body.x, body.y, way * body.dx, way * body.dy)
+    out.wall_ahead, out.wall_behind = halves(rooms, body.x)
 
 
 @kernel
-def describe_wave(out: WaveAttributes, sight: Sight, index: int, offset: float) -> None:
-    wave, me, there = sight.incoming[index], sight.percept.me, index < sight.incoming_count
-    out.arrival = where(there, arrival(wave, sight.percept.tick, me.x, me.y), NO_WAVE)
-    out.guess_factor = where(there, factor_of(wave, offset), 0.0)
+def describe_wave(out: WaveAttributes, sight: Sight, index: int) -> None:
+    wave, there = sight.incoming[index], index < sight.incoming_count
+    x, y = single(sight.percept.me.x), single(sight.percept.me.y)
+    out.arrival = where(there, arrival(wave, sight.percept.tick, x, y), NO_WAVE)
+    out.guess_factor = where(there, guess_factor(wave, x, y), 0.0)
     out.power = where(there, power_of(wave), 0.0)
-    out.direction = where(there, wave.direction * sight.own.direction, 0.0)
+    out.direction = where(there, wave.direction * single(sight.own.direction), 0.0)
 
 
 @kernel
 def measure(sight: Sight, out: Targeting) -> None:
     """In natural units, and not yet limited to the ranges. Needs a sight that follows waves."""
+    values = targeting_columns(alone(sight))
+    describe(alone(sight), values)
+    write_rows(values, address_of(out), 0)
+
+
+@kernel
+def describe(sight: Sight, out: Targeting) -> None:
+    """`measure` for blocks, into `targeting_columns`."""
     percept = sight.percept
     me, enemy = percept.me, percept.enemy
-    describe_tank(out.enemy, sight.enemy, enemy, wave_of(sight.enemy, percept.tick))
-    describe_tank(out.own, sight.own, me, wave_of(sight.own, percept.tick))
-
-    # Lanes: the enemy ahead and behind, then we.
-    ours = pack((0.0, 0.0, 1.0, 1.0)) > 0.0
-    x, y = where(ours, me.x, enemy.x), where(ours, me.y, enemy.y)
-    way = copysign(1.0, where(ours, me.velocity, enemy.velocity) + STILL)
-    way *= pack((1.0, -1.0, 1.0, -1.0))
-    dx, dy = way * where(ours, me.dx, enemy.dx), way * where(ours, me.dy, enemy.dy)
-    rooms, nearest = room(percept, x, y, dx, dy), wall_distance(percept, x, y)
-    out.enemy.wall_ahead, out.enemy.wall_behind = lane(rooms, 0), lane(rooms, 1)
-    out.own.wall_ahead, out.own.wall_behind = lane(rooms, 2), lane(rooms, 3)
-    out.enemy_wall_distance, out.own_wall_distance = lane(nearest, 0), lane(nearest, 2)
-
-    first_right, first_ahead = frame(sight.incoming[0], me.x, me.y)
-    next_right, next_ahead = frame(sight.incoming[1], me.x, me.y)
-    offsets = angle_of(pack((first_right, next_right)), pack((first_ahead, next_ahead)))
-    describe_wave(out.wave[0], sight, 0, lane(offsets, 0))
-    describe_wave(out.wave[1], sight, 1, lane(offsets, 1))
-
+    describe_tank(out.enemy, percept, sight.enemy, enemy)
+    describe_tank(out.own, percept, sight.own, me)
+    for index in range(2):
+        describe_wave(out.wave[index], sight, index)
+    out.enemy_wall_distance = wall_distance(percept, enemy.x, enemy.y)
+    out.own_wall_distance = wall_distance(percept, me.x, me.y)
     out.distance, out.scan_age = sight.distance, sight.scan_age
     out.gun_heat, out.enemy_gun_heat = percept.gun_heat, sight.enemy_gun_heat
     out.gun_bearing = relative(sight.bearing - percept.gun_heading)

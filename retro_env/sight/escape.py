@@ -2,6 +2,7 @@
 
 from retro_env.jit.arithmetic import clamp, fma, maximum, sqrt, where
 from retro_env.jit.decorators import kernel
+from retro_env.jit.lanes import both_signs, halves
 from retro_env.jit.trig import angle_of
 from retro_env.sight.walls import smooth
 from retro_env.sim.percept import Percept
@@ -12,28 +13,27 @@ LEAST_MEA = 0.05
 
 
 @kernel
-def escape_angle(
+def escape_angles(
     percept: Percept,
     x: float,
     y: float,
     gap_x: float,
     gap_y: float,
     bullet_speed: float,
-    side: float,
-    velocity: float,
-) -> float:
-    """How far round a shooter at (x, y) a target `gap` away can get. Takes scalars or lanes.
-
-    `side` is 1 for clockwise, and `velocity` is the target's lateral velocity to that side.
+    direction: float,
+    lateral_speed: float,
+) -> tuple[float, float]:
+    """How far round a shooter at (x, y) a target `gap` away can get, forward and in reverse.
 
     A target that needs time to reach full speed lags behind one that has it, which makes the angle
     asin(8 / bullet speed) - asin(lag / distance). The points it can reach before the bullet fill
     nearly a disc (Apollonius's), and walls push the best of them along the disc's rim.
     """
+    side, velocity = both_signs(direction), both_signs(lateral_speed)
     accelerating = (MAX_SPEED - velocity) * (3.5 - 0.5 * velocity)
     lag = where(velocity >= 0.0, accelerating, fma(velocity, 0.25 * velocity - 3.5, 28.0))
     bullet_leg = sqrt(fma(bullet_speed, bullet_speed, -MAX_SPEED * MAX_SPEED))
-    lag_leg = sqrt(maximum(fma(gap_x, gap_x, gap_y * gap_y) - lag * lag, 0.0))
+    lag_leg = sqrt(maximum(fma(lag, -lag, fma(gap_x, gap_x, gap_y * gap_y)), 0.0))
     tangent = (MAX_SPEED * lag_leg - lag * bullet_leg) / fma(bullet_leg, lag_leg, MAX_SPEED * lag)
     tangent = clamp(tangent, LEAST_MEA, 2.0)
 
@@ -44,4 +44,4 @@ def escape_angle(
     best_x += centre_x
     best_y = clamp(best_y + centre_y, HALF_TANK - y, percept.height - HALF_TANK - y)
     angle = angle_of(best_x * gap_y - best_y * gap_x, fma(best_x, gap_x, best_y * gap_y))
-    return maximum(angle * side, LEAST_MEA)
+    return halves(maximum(angle * side, LEAST_MEA), direction)

@@ -1,18 +1,23 @@
 """Bringing a Sight up to date with its percept."""
 
+import numpy as np
+
 from retro_env.jit.arithmetic import clamp, copysign, maximum, sqrt, where
+from retro_env.jit.blocks import alone, columns, lanes_where, one, write_rows
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import lane, pack
-from retro_env.jit.memory import address_of, prefetch
-from retro_env.jit.trig import angle_of, heading_of, relative
+from retro_env.jit.lanes import single
+from retro_env.jit.memory import address_of, assign, prefetch, scratch, viewer
+from retro_env.jit.trig import heading_of, relative
+from retro_env.jit.woven import LANES
 from retro_env.sight.detection import detect_fire
-from retro_env.sight.escape import escape_angle
 from retro_env.sight.state import ASSUMED_POWER, LOGGED_TICKS, UNSEEN, Sight, Track, wave_of
-from retro_env.sight.waves import factor_of, frame, has_reached
+from retro_env.sight.waves import Wave, guess_factor, has_reached, set_escape_angles
 from retro_env.sim import rules
 from retro_env.sim.percept import Body
 
 STILL = 1e-6  # below this a velocity is rounding noise
+WAVE_BYTES = Wave.dtype.itemsize
+wave_at, wave_columns, wave_rows = viewer(Wave), columns(Wave), scratch(np.uint8, LANES, WAVE_BYTES)
 
 
 @routine
@@ -63,13 +68,13 @@ def follow(track: Track, body: Body, dx: float, dy: float) -> None:
 
 @kernel
 def locate(sight: Sight) -> None:
-    """The part of sensing that every bot needs."""
+    """The part of sensing that every bot needs. For blocks."""
     percept = sight.percept
     me, enemy = percept.me, percept.enemy
-    if percept.scanned & (sight.scan_age == 0) & (percept.tick > 0):
-        sight.bearing = percept.bearing
-    else:
-        search(sight)
+    sight.bearing = percept.bearing
+    locked = percept.scanned & (sight.scan_age == 0) & (percept.tick > 0)
+    for lane in lanes_where(sight, not locked):
+        search(one(sight, lane))
     gap_x, gap_y = enemy.x - me.x, enemy.y - me.y
     sight.distance = maximum(sqrt(gap_x * gap_x + gap_y * gap_y), 1.0)
     scale = 1.0 / sight.distance
@@ -78,76 +83,71 @@ def locate(sight: Sight) -> None:
     follow(sight.own, me, -dx, -dy)
 
 
+@routine
+def catch_up(track: Track, target: Body, tick: int) -> None:
+    while track.in_flight < tick - 1 and has_reached(
+        wave_of(track, track.in_flight), tick, target.x, target.y
+    ):
+        track.in_flight += 1
+
+
 @kernel
-def launch(sight: Sight, track: Track, shooter: Body, target: Body) -> tuple[float, float]:
-    """Log this tick's wave, and give the target's place in the frame of the one reaching it."""
+def arrive(sight: Sight, track: Track, target: Body) -> float:
+    """Count the waves that have reached the target, and give its GuessFactor on the latest."""
+    tick = sight.percept.tick
+    x, y, now = single(target.x), single(target.y), single(tick)
+    oldest = track.newly_arrived = maximum(track.in_flight, tick - LOGGED_TICKS + 2)
+    first = has_reached(wave_of(track, oldest), now, x, y) & (oldest < tick - 1)
+    track.in_flight = oldest + first
+    for lane in lanes_where(track, first & has_reached(wave_of(track, oldest + 1), now, x, y)):
+        catch_up(one(track, lane), one(target, lane), one(sight, lane).percept.tick)
+    prefetch(wave_of(track, oldest + 3))
+    latest = track.in_flight - 1
+    factor = clamp(guess_factor(wave_of(track, latest), x, y), -1.0, 1.0)
+    return where(latest >= track.first_wave, factor, 0.0)
+
+
+@routine
+def launch(sight: Sight, track: Track, shooter: Body, target: Body) -> None:
+    """Log this tick's wave."""
     tick, speed = sight.percept.tick, abs(target.velocity)
-    before, wave = wave_of(track, tick - 1), wave_of(track, tick)
-    before.x = wave.x = shooter.x
-    before.y = wave.y = shooter.y
+    wave, rows = wave_columns(track), wave_rows().ctypes.data
+    wave.x, wave.y = shooter.x, shooter.y
     wave.target_x, wave.target_y = target.x, target.y
     wave.speed, wave.tick, wave.direction = track.bullet_speed, tick, track.direction
     wave.shooter_energy = shooter.energy
-    wave.flight_time = sight.distance / track.bullet_speed
+    wave.flight_time = single(sight.distance) / single(track.bullet_speed)
     wave.lateral_velocity = abs(track.lateral_velocity)
     wave.advancing_velocity = -target.velocity * track.heading_cos
     wave.acceleration = clamp(speed - track.last_speed, -2.0, 1.0)
     steady = speed > track.last_speed - STILL
     track.since_deceleration = where(steady, track.since_deceleration + 1.0, 0.0)
     wave.since_deceleration, track.last_speed = track.since_deceleration, speed
-
-    # Two waves are tried without a branch, since how many arrive is unpredictable.
-    oldest = track.newly_arrived = maximum(track.in_flight, tick - LOGGED_TICKS + 2)
-    first = has_reached(wave_of(track, oldest), tick, target.x, target.y) & (oldest < tick)
-    more = has_reached(wave_of(track, oldest + 1), tick, target.x, target.y) & (oldest + 1 < tick)
-    oldest += first + (first & more)
-    while has_reached(wave_of(track, oldest), tick, target.x, target.y) & (oldest < tick):
-        oldest += 1
-    track.in_flight = oldest
-    prefetch(address_of(wave_of(track, oldest + 3)))
-    prefetch(address_of(wave_of(track, tick + 1)))
-    return frame(wave_of(track, maximum(oldest - 1, track.first_wave)), target.x, target.y)
-
-
-@kernel
-def finish(track: Track, tick: int, forward: float, reverse: float, offset: float) -> None:
-    wave = wave_of(track, tick)
-    wave.forward_mea, wave.reverse_mea = forward, reverse
-    factor = factor_of(wave_of(track, maximum(track.in_flight - 1, track.first_wave)), offset)
-    wave.guess_factor = where(track.in_flight > track.first_wave, clamp(factor, -1.0, 1.0), 0.0)
+    set_escape_angles(wave, sight.percept)
+    wave.guess_factor = arrive(sight, track, target)
+    write_rows(wave, rows, WAVE_BYTES)
+    for lane in lanes_where(track, True):
+        log, now, new = (
+            one(track, lane),
+            one(sight, lane).percept.tick,
+            wave_at(rows + lane * WAVE_BYTES),
+        )
+        assign(wave_of(log, now), new)
+        wave_of(log, now - 1).x, wave_of(log, now - 1).y = new.x, new.y
+        prefetch(address_of(wave_of(log, now + 1)))
 
 
 @kernel
 def follow_waves(sight: Sight) -> None:
-    """The rest of sensing, after `locate`: both tanks' waves, and the enemy's fire."""
-    percept, own, enemy = sight.percept, sight.own, sight.enemy
-    me, it = percept.me, percept.enemy
+    """The rest of sensing, after `locate`: the enemy's fire and both tanks' waves. For blocks."""
     detect_fire(sight)
-    enemy_right, enemy_ahead = launch(sight, enemy, me, it)
-    own_right, own_ahead = launch(sight, own, it, me)
-    offsets = angle_of(pack((enemy_right, own_right)), pack((enemy_ahead, own_ahead)))
-
-    # Lanes: the enemy forward and in reverse, then we.
-    sides = pack((1.0, -1.0, 1.0, -1.0))
-    ours = pack((0.0, 0.0, 1.0, 1.0)) > 0.0
-    x, y = where(ours, it.x, me.x), where(ours, it.y, me.y)
-    angles = escape_angle(
-        percept,
-        x,
-        y,
-        where(ours, me.x, it.x) - x,
-        where(ours, me.y, it.y) - y,
-        where(ours, own.bullet_speed, enemy.bullet_speed),
-        sides * where(ours, own.direction, enemy.direction),
-        sides * abs(where(ours, own.lateral_velocity, enemy.lateral_velocity)),
-    )
-    finish(enemy, percept.tick, lane(angles, 0), lane(angles, 1), lane(offsets, 0))
-    finish(own, percept.tick, lane(angles, 2), lane(angles, 3), lane(offsets, 1))
+    launch(sight, sight.enemy, sight.percept.me, sight.percept.enemy)
+    launch(sight, sight.own, sight.percept.enemy, sight.percept.me)
 
 
 @routine
 def sense(sight: Sight, waves: bool) -> None:
     """Call once a tick, from tick 0 of round 0, after filling in `sight.percept`."""
-    locate(sight)
+    locate(alone(sight))
     if waves:
-        follow_waves(sight)
+        follow_waves(alone(sight))

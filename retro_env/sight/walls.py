@@ -2,6 +2,7 @@
 
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel
+from retro_env.jit.lanes import bits
 from retro_env.sim.percept import Percept
 from retro_env.sim.rules import HALF_TANK
 
@@ -12,8 +13,10 @@ def slide(
 ) -> tuple[float, float]:
     """Keep `across` within limits by moving round a circle about the origin."""
     inside = clamp(across, low, high)
-    rest = sqrt(maximum(fma(inside, -inside, reach_squared), 0.0))
-    return where(inside == across, along, copysign(rest, turn * (across - inside))), inside
+    if bits(inside != across):
+        rest = sqrt(maximum(fma(inside, -inside, reach_squared), 0.0))
+        along = where(inside == across, along, copysign(rest, turn * (across - inside)))
+    return along, inside
 
 
 @kernel

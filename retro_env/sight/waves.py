@@ -2,10 +2,9 @@
 
 from retro_env.jit.arithmetic import fma, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import lane, pack
 from retro_env.jit.records import Record, f32
 from retro_env.jit.trig import angle_of
-from retro_env.sight.escape import escape_angle
+from retro_env.sight.escape import escape_angles
 from retro_env.sim.percept import Percept
 
 
@@ -96,23 +95,18 @@ def guess_factor(wave: Wave, x: float, y: float) -> float:
     return factor_of(wave, offset_at(wave, x, y))
 
 
+@kernel
+def set_escape_angles(wave: Wave, percept: Percept) -> None:
+    gap_x, gap_y = wave.target_x - wave.x, wave.target_y - wave.y
+    wave.forward_mea, wave.reverse_mea = escape_angles(
+        percept, wave.x, wave.y, gap_x, gap_y, wave.speed, wave.direction, wave.lateral_velocity
+    )
+
+
 @routine
 def retime(wave: Wave, percept: Percept, speed: float) -> None:
     """Make a wave that of a bullet of another speed."""
-    if abs(speed - wave.speed) < 1e-4:
-        return
-    wave.flight_time *= wave.speed / speed
-    wave.speed = speed
-    sides = pack((1.0, -1.0, 1.0, -1.0))
-    same = pack((1.0, 1.0, 1.0, 1.0))
-    angles = escape_angle(
-        percept,
-        same * wave.x,
-        same * wave.y,
-        same * (wave.target_x - wave.x),
-        same * (wave.target_y - wave.y),
-        same * speed,
-        sides * wave.direction,
-        sides * wave.lateral_velocity,
-    )
-    wave.forward_mea, wave.reverse_mea = lane(angles, 0), lane(angles, 1)
+    if abs(speed - wave.speed) >= 1e-4:
+        wave.flight_time *= wave.speed / speed
+        wave.speed = speed
+        set_escape_angles(wave, percept)

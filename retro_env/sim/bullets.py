@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from retro_env.jit.arithmetic import clamp, maximum, minimum
+from retro_env.jit.arithmetic import clamp, maximum, minimum, where
+from retro_env.jit.blocks import anywhere, lanes_where, one, only
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign, scratch
 from retro_env.jit.random import uniform
 from retro_env.jit.trig import sincos
 from retro_env.sim import percept, rules
-from retro_env.sim.geometry import segment_touches_tank, segments_cross
+from retro_env.sim.geometry import crossing, segment_touches_tank
 from retro_env.sim.percept import MAX_EVENTS, Projectile
 from retro_env.sim.state import (
     MAX_BULLETS,
+    NEVER,
     Bullet,
     Tank,
     World,
@@ -21,9 +23,7 @@ from retro_env.sim.state import (
     tell,
 )
 
-# Bullets further apart than this on an axis cannot meet in a tick, whichever moves first.
-BULLET_REACH = 2 * 20.0
-order_space = scratch(np.int64, 2 * MAX_BULLETS)
+order_space = scratch(np.int64, MAX_BULLETS + 1)
 
 
 @kernel
@@ -31,45 +31,72 @@ def report(seen: Projectile, bullet: Bullet) -> None:
     seen.x, seen.y, seen.heading, seen.power = bullet.x, bullet.y, bullet.heading, bullet.power
 
 
+@kernel
+def steps_to_crossing(bullet: Bullet, other: Bullet) -> tuple[float, float]:
+    """For each, from where it is to where their paths cross."""
+    gap_x, gap_y = other.x - bullet.x, other.y - bullet.y
+    return crossing(gap_x, gap_y, bullet.step_x, bullet.step_y, other.step_x, other.step_y)
+
+
 @routine
-def fire(world: World, tank: Tank, power: float) -> None:
+def foresee_crossings(world: World, index: int, tick: int) -> None:
+    """Bring `next_crossing` forward to when a bullet could first meet one listed before it."""
+    bullet, soonest = world.bullets[index], float(NEVER)
+    for number in range(index):
+        other = world.bullets[number]
+        own, others = steps_to_crossing(bullet, other)
+        timely = (abs(own - others) < 2.01) & (maximum(own, others) > -0.01)
+        steps = where(timely, maximum(maximum(own, others) - 0.01, 0.0), NEVER)
+        # Between nearly parallel paths rounding decides, so they are tested in every tick.
+        parallel = abs(bullet.step_x * other.step_y - bullet.step_y * other.step_x) < 1e-6
+        steps = where(other.owner == bullet.owner, NEVER, where(parallel, 0.0, steps))
+        soonest = minimum(soonest, steps)
+    world.next_crossing = minimum(world.next_crossing, tick + int(soonest))
+
+
+@routine
+def fire(world: World, owner: int, power: float) -> None:
+    tank, bullet = world.tanks[owner], world.bullets[world.bullet_count]
     power = minimum(clamp(power, rules.MIN_POWER, rules.MAX_POWER), tank.body.energy)
     lose_energy(world, tank, power)
     tank.gun_heat += rules.heat_of_firing(power)
-    bullet = tank.bullets[tank.bullet_count]
-    tank.bullet_count += 1
-    bullet.x = bullet.last_x = tank.body.x
-    bullet.y = bullet.last_y = tank.body.y
     dx, dy = sincos(tank.gun_heading)
     speed = rules.bullet_speed(power)
-    bullet.step_x, bullet.step_y = speed * dx, speed * dy
-    bullet.heading, bullet.power = tank.gun_heading, power
-    bullet.shot, bullet.flying = tank.shots, True
+    bullet.x, bullet.y, bullet.step_x, bullet.step_y = (
+        tank.body.x,
+        tank.body.y,
+        speed * dx,
+        speed * dy,
+    )
+    bullet.heading, bullet.power, bullet.shot = tank.gun_heading, power, tank.shots
+    bullet.owner, bullet.flying, bullet.fired = owner, True, world.tick
     tank.shots += 1
     report(tell(tank, percept.FIRED).bullet, bullet)
+    foresee_crossings(world, world.bullet_count, world.tick)
+    world.bullet_count += 1
 
 
 @kernel
-def advance(bullet: Bullet) -> None:
-    bullet.last_x, bullet.last_y = bullet.x, bullet.y
-    bullet.x += bullet.step_x
-    bullet.y += bullet.step_y
+def advance(bullet: Bullet, steps: float) -> None:
+    bullet.x += steps * bullet.step_x
+    bullet.y += steps * bullet.step_y
 
 
 @kernel
 def reaches_wall(world: World, bullet: Bullet) -> bool:
     """Whether its next step ends at a wall."""
     x, y = bullet.x + bullet.step_x, bullet.y + bullet.step_y
-    return (
-        (minimum(x, y) <= rules.BULLET_RADIUS)
-        | (x + rules.BULLET_RADIUS >= world.width)
-        | (y + rules.BULLET_RADIUS >= world.height)
-    )
+    right, top = x + rules.BULLET_RADIUS - world.width, y + rules.BULLET_RADIUS - world.height
+    return maximum(rules.BULLET_RADIUS - minimum(x, y), maximum(right, top)) >= 0.0
 
 
 @kernel
-def reaches_tank(bullet: Bullet, tank: Tank) -> bool:
-    x, y = bullet.x - tank.body.x, bullet.y - tank.body.y
+def reaches_enemy(world: World, bullet: Bullet) -> bool:
+    first, second, seconds = world.tanks[0].body, world.tanks[1].body, bullet.owner == 1
+    x, y = (
+        bullet.x - where(seconds, first.x, second.x),
+        bullet.y - where(seconds, first.y, second.y),
+    )
     return segment_touches_tank(x, y, bullet.step_x, bullet.step_y)
 
 
@@ -93,86 +120,75 @@ def hit(world: World, bullet: Bullet, shooter: Tank, victim: Tank) -> None:
 
 
 @kernel
-def collide(tank: Tank, bullet: Bullet, enemy_bullet: Bullet) -> None:
+def collide(world: World, bullet: Bullet, enemy_bullet: Bullet) -> None:
     bullet.flying = False
-    event = tell(tank, percept.BULLETS_COLLIDED)
+    event = tell(world.tanks[bullet.owner], percept.BULLETS_COLLIDED)
     report(event.bullet, bullet)
     report(event.enemy_bullet, enemy_bullet)
 
 
+@routine
+def meet_bullets(world: World, bullet: Bullet) -> None:
+    for index in range(world.bullet_count):
+        other = world.bullets[index]
+        if other.flying and other.owner != bullet.owner and other.fired != world.tick:
+            own, others = steps_to_crossing(bullet, other)
+            if -1.0 <= own <= 0.0 and -1.0 <= others <= 0.0:
+                advance(bullet, -1.0)  # the engine shows each before its latest step
+                advance(other, -1.0)
+                collide(world, bullet, other)
+                collide(world, other, bullet)
+                return
+
+
 @kernel
-def fly(world: World, bullet: Bullet, shooter: Tank, enemy: Tank) -> None:
-    missed, landed = reaches_wall(world, bullet), enemy.alive & reaches_tank(bullet, enemy)
-    advance(bullet)
+def fly(world: World, bullet: Bullet, may_cross: bool) -> None:
+    shooter, enemy = world.tanks[bullet.owner], world.tanks[1 - bullet.owner]
+    missed, landed = reaches_wall(world, bullet), enemy.alive & reaches_enemy(world, bullet)
+    advance(bullet, 1.0)
+    bullet.flying, bullet.fired = not (missed | landed), NEVER
     if missed:
-        bullet.flying = False
         report(tell(shooter, percept.BULLET_MISSED).bullet, bullet)
     elif landed:
-        bullet.flying = False
         hit(world, bullet, shooter, enemy)
-    else:
-        for index in range(enemy.bullet_count):
-            other = enemy.bullets[index]
-            # A bullet that has not moved yet has a step of no length, which crosses nothing.
-            if other.flying and segments_cross(
-                other.last_x - bullet.last_x,
-                other.last_y - bullet.last_y,
-                bullet.x - bullet.last_x,
-                bullet.y - bullet.last_y,
-                other.x - other.last_x,
-                other.y - other.last_y,
-            ):
-                bullet.x, bullet.y = bullet.last_x, bullet.last_y
-                other.x, other.y = other.last_x, other.last_y
-                collide(shooter, bullet, other)
-                collide(enemy, other, bullet)
-                break
+    elif may_cross:
+        meet_bullets(world, bullet)
 
 
 @routine
 def fly_in_random_order(world: World) -> None:
-    first_count = world.tanks[0].bullet_count
-    count = first_count + world.tanks[1].bullet_count
-    order = order_space()
-    for number in range(count):
+    """The bullets marked `ending`."""
+    order, count, may_cross = order_space(), 0, world.tick >= world.next_crossing
+    for index in range(world.bullet_count):
+        order[count] = index
+        count += world.bullets[index].ending
+    for number in range(1, count):
         place = int(uniform(world.random) * (number + 1))
-        order[number] = order[place]
-        order[place] = number
+        order[number], order[place] = order[place], order[number]
     for place in range(count):
-        owner = int(order[place] >= first_count)
-        bullet = world.tanks[owner].bullets[order[place] - owner * first_count]
-        if bullet.flying:
-            fly(world, bullet, world.tanks[owner], world.tanks[1 - owner])
-    for owner in range(2):
-        tank, kept = world.tanks[owner], 0
-        for index in range(tank.bullet_count):
-            assign(tank.bullets[kept], tank.bullets[index])
-            kept += tank.bullets[kept].flying
-        tank.bullet_count = kept
-
-
-@kernel
-def may_end(world: World, bullet: Bullet, enemy: Tank) -> bool:
-    return reaches_wall(world, bullet) | reaches_tank(bullet, enemy)
+        if world.bullets[order[place]].flying:
+            fly(world, world.bullets[order[place]], may_cross)
+    for index in range(world.bullet_count - 1, -1, -1):
+        if not world.bullets[index].flying:
+            world.bullet_count -= 1
+            assign(world.bullets[index], world.bullets[world.bullet_count])
+    if may_cross:
+        world.next_crossing = NEVER
+        for index in range(world.bullet_count):
+            foresee_crossings(world, index, world.tick + 1)
 
 
 @kernel
 def move_bullets(world: World) -> None:
-    """In most ticks no bullet can end, so the order does not matter and is not drawn."""
-    first, second = world.tanks[0], world.tanks[1]
-    eventful = False
-    for index in range(second.bullet_count):
-        eventful |= may_end(world, second.bullets[index], first)
-    for index in range(first.bullet_count):
-        bullet = first.bullets[index]
-        eventful |= may_end(world, bullet, second)
-        for number in range(second.bullet_count):
-            other = second.bullets[number]
-            eventful |= maximum(abs(other.x - bullet.x), abs(other.y - bullet.y)) <= BULLET_REACH
-    if eventful:
-        fly_in_random_order(world)
-    else:
-        for index in range(first.bullet_count):
-            advance(first.bullets[index])
-        for index in range(second.bullet_count):
-            advance(second.bullets[index])
+    """For blocks. The order matters only among the few bullets that may end in this tick."""
+    may_cross = eventful = world.tick >= world.next_crossing
+    index = 0
+    while anywhere(world, index < world.bullet_count):
+        bullet = world.bullets[index]
+        ending = may_cross | reaches_wall(world, bullet) | reaches_enemy(world, bullet)
+        bullet.ending = ending
+        advance(only(bullet, not ending), 1.0)
+        eventful |= ending & (index < world.bullet_count)
+        index += 1
+    for lane in lanes_where(world, eventful):
+        fly_in_random_order(one(world, lane))

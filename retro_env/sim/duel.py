@@ -1,15 +1,18 @@
 """One round, stepped from Python with commands for both tanks."""
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from retro_env.jit.blocks import alone
 from retro_env.jit.decorators import entry
 from retro_env.jit.memory import viewer
 from retro_env.jit.random import state_from
-from retro_env.jit.records import Record, address, array, zeros
+from retro_env.jit.records import address, array
+from retro_env.jit.woven import Weave, Woven
 from retro_env.sim import rules
 from retro_env.sim.percept import Percept
 from retro_env.sim.state import Orders, World
@@ -49,7 +52,7 @@ class BulletState(NamedTuple):
     power: float
 
 
-class Table(Record):
+class Table(Woven):
     world: World
     orders: list[Orders] = array(Orders, 2)
     percepts: list[Percept] = array(Percept, 2)
@@ -66,7 +69,7 @@ def run(location: int, task: int) -> None:
     if task == DRAW_START:
         start_round(world, world.random)
     elif task == STEP:
-        play_tick(world, table.orders[0], table.orders[1])
+        play_tick(alone(world), alone(table.orders[0]), alone(table.orders[1]))
     for index in range(2):
         tank = world.tanks[index]
         if task == KEEP_START:
@@ -74,7 +77,7 @@ def run(location: int, task: int) -> None:
     for index in range(2):
         percept = table.percepts[index]
         percept.width, percept.height = world.width, world.height
-        perceive(world, index, percept)
+        perceive(alone(world), index, alone(percept))
 
 
 def check_command(command: Command) -> tuple[float, ...]:
@@ -102,9 +105,8 @@ def tank_states(world: World) -> tuple[TankState, ...]:
 
 def bullet_states(world: World) -> list[BulletState]:
     return [
-        BulletState(owner, float(b.x), float(b.y), float(b.heading), float(b.power))
-        for owner, tank in enumerate(world.tanks)
-        for b in tank.bullets[: tank.bullet_count]
+        BulletState(*bullet)
+        for bullet in world.bullets[: world.bullet_count][list(BulletState._fields)].tolist()
     ]
 
 
@@ -123,7 +125,7 @@ class Duel:
         seed: int | None = None,
     ) -> None:
         rules.check_field(width, height)
-        self._state = zeros(Table)
+        self._state = Weave(Table, 1)
         world = self._world
         world.width, world.height, world.random.state = width, height, state_from(seed)
         if start is not None:
@@ -137,7 +139,7 @@ class Duel:
                 )
             for tank, (x, y, heading) in zip(world.tanks, poses, strict=True):
                 tank.body.x, tank.body.y, tank.body.heading = x, y, heading % math.tau
-        run(address(self._state), DRAW_START if start is None else KEEP_START)
+        run(address(self._state.rows), DRAW_START if start is None else KEEP_START)
 
     @property
     def _world(self) -> World:
@@ -162,19 +164,18 @@ class Duel:
     @property
     def percepts(self) -> list[Percept]:
         """What each robot was told in the latest tick."""
-        return list(self._state["percepts"][0].copy().view(Percept.scalar))
+        return list(self._state[0].percepts.copy())
 
     def step(self, first: Command, second: Command) -> None:
         orders = [check_command(first), check_command(second)]
         if self.done:
             raise RuntimeError("The round is over; make a new Duel.")
-        self._state["orders"][0] = orders
-        run(address(self._state), STEP)
+        self._state[0].orders[:] = orders
+        run(address(self._state.rows), STEP)
 
     def copy(self, seed: int | None = None) -> Self:
         """An independent duel in this state. Without a seed it also draws the same orders."""
-        twin = object.__new__(type(self))
-        twin._state = self._state.view(np.uint8).copy().view(Table.scalar)
+        twin = copy.deepcopy(self)
         if seed is not None:
             twin._world.random.state = state_from(seed)
         return twin

@@ -1,5 +1,6 @@
-"""Contact tests between segments and a tank's box."""
+"""Contact tests for segments. They take scalars or lanes."""
 
+from retro_env.jit.arithmetic import maximum
 from retro_env.jit.decorators import kernel
 from retro_env.sim.rules import HALF_TANK
 
@@ -11,17 +12,16 @@ def segment_touches_tank(x: float, y: float, step_x: float, step_y: float) -> bo
     They touch unless one of three axes separates them: x, y, or the segment's normal.
     """
     half_x, half_y = step_x * 0.5, step_y * 0.5
-    return (
-        (abs(x + half_x) <= HALF_TANK + abs(half_x))
-        & (abs(y + half_y) <= HALF_TANK + abs(half_y))
-        & (abs(x * step_y - y * step_x) <= HALF_TANK * (abs(step_x) + abs(step_y)))
-    )
+    beside = abs(x + half_x) - (HALF_TANK + abs(half_x))
+    above = abs(y + half_y) - (HALF_TANK + abs(half_y))
+    past = abs(x * step_y - y * step_x) - HALF_TANK * (abs(step_x) + abs(step_y))
+    return maximum(maximum(beside, above), past) <= 0.0
 
 
 @kernel
-def segments_cross(gap_x: float, gap_y: float, ax: float, ay: float, bx: float, by: float) -> bool:
-    """Whether step a crosses step b, which starts `gap` from a's start. Parallels do not."""
+def crossing(
+    gap_x: float, gap_y: float, ax: float, ay: float, bx: float, by: float
+) -> tuple[float, float]:
+    """After how many steps a, and how many steps b from `gap` away, two lines cross."""
     across = ax * by - ay * bx
-    along_a = (gap_x * by - gap_y * bx) / across
-    along_b = (gap_x * ay - gap_y * ax) / across
-    return (along_a >= 0.0) & (along_a <= 1.0) & (along_b >= 0.0) & (along_b <= 1.0)
+    return (gap_x * by - gap_y * bx) / across, (gap_x * ay - gap_y * ax) / across

@@ -1,6 +1,7 @@
 """What a Robocode robot is told in one tick. Bots and observations are built from this alone."""
 
-from retro_env.jit.records import Record, array
+from retro_env.jit.records import array
+from retro_env.jit.woven import Woven
 
 # Kinds of event.
 FIRED = 0  # we fired `bullet`, from where it is shown
@@ -15,14 +16,14 @@ WAS_RAMMED = 7  # the same, by the enemy's fault
 MAX_EVENTS = 32
 
 
-class Projectile(Record):
+class Projectile(Woven):
     x: float
     y: float
     heading: float
     power: float
 
 
-class Event(Record):
+class Event(Woven):
     """Fields that its kind does not name are zero."""
 
     kind: int
@@ -32,7 +33,7 @@ class Event(Record):
     bearing: float
 
 
-class Body(Record):
+class Body(Woven):
     """What a scan shows of a tank."""
 
     x: float
@@ -44,7 +45,7 @@ class Body(Record):
     energy: float
 
 
-class Percept(Record):
+class Percept(Woven):
     width: float
     height: float
     round: int  # from 0

@@ -1,6 +1,7 @@
 """Whether a radar's sweep touches the enemy."""
 
 from retro_env.jit.arithmetic import clamp
+from retro_env.jit.blocks import lanes_where, one
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.trig import heading_of, relative, sincos
 from retro_env.sim.geometry import segment_touches_tank
@@ -28,8 +29,9 @@ def grazes(tank: Tank, x: float, y: float) -> bool:
 
 
 @kernel
-def scan(tank: Tank, enemy: Tank) -> None:
-    x, y = enemy.body.x - tank.body.x, enemy.body.y - tank.body.y
-    tank.scanned = (tank.alive & enemy.alive & tank.stirred) and (
-        swept(tank, tank.bearing, x, y) or grazes(tank, x, y)
-    )
+def scan(tank: Tank, enemy: Tank, x: float, y: float) -> None:
+    """For blocks. The enemy is at (x, y) from the tank."""
+    looking, seen = tank.alive & enemy.alive & tank.stirred, swept(tank, tank.bearing, x, y)
+    tank.scanned = looking & seen
+    for lane in lanes_where(tank, looking & (not seen)):
+        one(tank, lane).scanned = grazes(one(tank, lane), one(x, lane), one(y, lane))

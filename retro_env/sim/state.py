@@ -1,18 +1,19 @@
 """The simulator's true state, and the bookkeeping that several rules share."""
 
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.memory import address_of, wipe
+from retro_env.jit.memory import clear
 from retro_env.jit.random import Random
-from retro_env.jit.records import Record, array
+from retro_env.jit.records import array
+from retro_env.jit.woven import Woven
 from retro_env.sim.percept import MAX_EVENTS, Body, Event
 from retro_env.sim.rules import IDLE_POOL, LEAST_ENERGY
 
 # One tank's shots are 11 ticks or more apart, which keeps at most 54 over the largest field.
-MAX_BULLETS = 56
-EVENT_BYTES = Event.dtype.itemsize
+MAX_BULLETS = 2 * 56
+NEVER = 2**30  # a tick
 
 
-class Orders(Record):
+class Orders(Woven):
     """A Command, as compiled code holds it."""
 
     distance: float
@@ -23,34 +24,32 @@ class Orders(Record):
     fire: float
 
 
-class Bullet(Record):
+class Bullet(Woven):
     x: float
     y: float
-    last_x: float
-    last_y: float
     step_x: float
     step_y: float
+    owner: int
+    ending: bool  # it may, in this tick
+    flying: bool
+    fired: int  # the tick; until its first step in that tick, it has no segment to cross
     heading: float
     power: float
     shot: int  # how many its owner had fired before it in this round
-    flying: bool
 
 
-class Tank(Record):
+class Tank(Woven):
     body: Body
     gun_heading: float
     radar_heading: float
     gun_heat: float
     distance: float  # left to drive
     turn: float
-    box_x: float  # where the other tank's overlap test sees this one
-    box_y: float
     radar_sweep: float
     bearing: float  # to the other tank
     alive: bool
     scanned: bool
     stirred: bool  # moved or turned this tick, and so scans
-    rammed: bool
     overshooting: bool
     damage_dealt: float
     damage_points: float
@@ -58,20 +57,27 @@ class Tank(Record):
     shots: int
     hits: int
     event_count: int
-    bullet_count: int
-    bullets: list[Bullet] = array(Bullet, MAX_BULLETS)
-    events: list[Event] = array(Event, MAX_EVENTS)
-    hit_shots: list[int] = array(int, MAX_EVENTS)  # `shot` of the latest hits, by hit number
+    ram_tick: int  # of its latest ram
+    ram_x: float  # where its box stood before that move was undone
+    ram_y: float
+    events: list[Event] = array(Event, MAX_EVENTS, wiped=False)
+    hit_shots: list[int] = array(
+        int, MAX_EVENTS, wiped=False
+    )  # `shot` of the latest hits, by hit number
 
 
-class World(Record):
+class World(Woven):
     width: float
     height: float
     tick: int
     idle_ticks: int
     idle_pool: float
+    swapped: bool  # tank 1 moves first
+    bullet_count: int
+    next_crossing: int  # no two bullets can meet before this tick
     random: Random
     tanks: list[Tank] = array(Tank, 2)
+    bullets: list[Bullet] = array(Bullet, MAX_BULLETS)
 
 
 @kernel
@@ -115,6 +121,6 @@ def tell(tank: Tank, kind: int) -> Event:
     if tank.event_count < MAX_EVENTS:
         tank.event_count += 1
     event = tank.events[tank.event_count - 1]
-    wipe(address_of(event), EVENT_BYTES)
+    clear(event)
     event.kind = kind
     return event

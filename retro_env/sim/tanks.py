@@ -3,7 +3,9 @@
 import math
 
 from retro_env.jit.arithmetic import ceiling, clamp, maximum, minimum, nearest, sqrt, where
+from retro_env.jit.blocks import lanes_where, one
 from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.lanes import bits
 from retro_env.jit.trig import QUARTER_TURN, absolute, heading_of, relative, sincos
 from retro_env.sim import percept, rules
 from retro_env.sim.state import Orders, Tank, World, change_energy, destroy, halt, lose_energy, tell
@@ -13,9 +15,9 @@ FULL_SPEED_DISTANCE = 20.0  # from here on a tank need not brake yet
 
 
 @kernel
-def turn(tank: Tank, orders: Orders) -> None:
+def turn(world: World, tank: Tank, orders: Orders) -> None:
     body = tank.body
-    limit = where(tank.rammed, 0.0, rules.turn_limit(body.velocity))
+    limit = where(tank.ram_tick == world.tick - 1, 0.0, rules.turn_limit(body.velocity))
     body_turn = clamp(tank.turn, -limit, limit)
     gun_turn = body_turn + clamp(
         orders.gun_turn - body_turn, -rules.MAX_GUN_TURN, rules.MAX_GUN_TURN
@@ -43,9 +45,11 @@ def next_velocity(velocity: float, distance: float, max_speed: float) -> float:
     sign = where(distance < 0.0, -1.0, 1.0)
     distance = abs(distance)
     goal = minimum(abs(max_speed), rules.MAX_SPEED)
-    if distance < FULL_SPEED_DISTANCE:
+    braking = distance < FULL_SPEED_DISTANCE
+    if bits(braking):
         ticks = maximum(1.0, ceiling((sqrt(4.0 * distance + 1.0) - 1.0) * 0.5))
-        goal = minimum(goal, 2.0 * (ticks - 1.0) + (distance - ticks * (ticks - 1.0)) / ticks)
+        fastest = 2.0 * (ticks - 1.0) + (distance - ticks * (ticks - 1.0)) / ticks
+        goal = where(braking, minimum(goal, fastest), goal)
     return sign * rules.accelerate(sign * velocity, goal)
 
 
@@ -55,11 +59,12 @@ def drive(tank: Tank, max_speed: float) -> None:
     velocity = next_velocity(body.velocity, distance, max_speed)
     # The engine's bookkeeping, which a disabled tank coasts on.
     speed = abs(velocity)
-    if (speed < NEAR) & tank.overshooting:
-        tank.overshooting, distance = False, 0.0
+    stopped = (speed < NEAR) & tank.overshooting
+    distance = where(stopped, 0.0, distance)
     braking = maximum(speed - 2.0, 0.0) + maximum(speed - 4.0, 0.0) + maximum(speed - 6.0, 0.0)
     onward = distance * velocity >= 0.0
-    tank.overshooting = (onward & (braking > abs(distance))) | (tank.overshooting & (not onward))
+    still_over = tank.overshooting & (not stopped) & (not onward)
+    tank.overshooting = still_over | (onward & (braking > abs(distance)))
     tank.distance = distance - velocity
     body.velocity = velocity
     body.x += velocity * body.dx
@@ -67,9 +72,10 @@ def drive(tank: Tank, max_speed: float) -> None:
 
 
 @routine
-def hit_wall(tank: Tank, inside_x: float, inside_y: float) -> None:
+def hit_wall(world: World, tank: Tank) -> None:
     """Back up along the heading; the axis that needs the longer way ends at its wall."""
     body = tank.body
+    inside_x, inside_y = inside(body.x, world.width), inside(body.y, world.height)
     back_x = (inside_x - body.x) / body.dx if inside_x != body.x else 0.0
     back_y = (inside_y - body.y) / body.dy if inside_y != body.y else 0.0
     if minimum(abs(body.dx), abs(body.dy)) > 1e-15:  # on a compass point the engine only clamps
@@ -77,7 +83,7 @@ def hit_wall(tank: Tank, inside_x: float, inside_y: float) -> None:
             inside_y = body.y + back_x * body.dy
         else:
             inside_x = body.x + back_y * body.dx
-    body.x, body.y = inside_x, inside_y
+    body.x, body.y = inside(inside_x, world.width), inside(inside_y, world.height)
     change_energy(tank, -rules.wall_damage(body.velocity))
     body.velocity = tank.distance = 0.0
     tell(tank, percept.HIT_WALL)
@@ -90,15 +96,18 @@ def inside(position: float, side: float) -> float:
 
 @routine
 def ram(world: World, tank: Tank, other: Tank) -> None:
-    body = tank.body
+    body, undone = tank.body, other.ram_tick == world.tick
+    box_x, box_y = (other.ram_x, other.ram_y) if undone else (other.body.x, other.body.y)
+    if maximum(abs(body.x - box_x), abs(body.y - box_y)) >= rules.TANK_SIZE:
+        return
     angle = heading_of(other.body.x - body.x, other.body.y - body.y)
     bearing = relative(angle - body.heading)
     if body.velocity * (QUARTER_TURN - abs(bearing)) <= 0.0:
         return
+    tank.ram_tick, tank.ram_x, tank.ram_y = world.tick, body.x, body.y
     body.x -= body.velocity * body.dx
     body.y -= body.velocity * body.dy
     body.velocity = tank.distance = 0.0
-    tank.rammed = True
     tank.damage_dealt += rules.RAM_DAMAGE
     tank.damage_points += rules.RAM_POINTS
     lose_energy(world, tank, rules.RAM_DAMAGE)
@@ -113,26 +122,35 @@ def ram(world: World, tank: Tank, other: Tank) -> None:
     event.enemy_energy = body.energy
 
 
+@routine
+def drain(world: World, tank: Tank) -> None:
+    if tank.body.energy == 0.0:
+        destroy(world, tank)
+    tank.body.energy -= rules.IDLE_DRAIN
+    if tank.body.energy < rules.IDLE_DRAIN:
+        halt(tank)
+
+
+@kernel
+def gap_between(tank: Tank, other: Tank) -> float:
+    """Of their centres, on the axis where it is greater."""
+    return maximum(abs(tank.body.x - other.body.x), abs(tank.body.y - other.body.y))
+
+
 @kernel
 def move_tank(world: World, tank: Tank, other: Tank, orders: Orders, idle: bool) -> None:
+    """For blocks."""
     body = tank.body
     start_x, start_y = body.x, body.y
     tank.gun_heat = maximum(tank.gun_heat - rules.COOLING, 0.0)
-    turn(tank, orders)
+    turn(world, tank, orders)
     drive(tank, orders.max_speed)
-    inside_x, inside_y = inside(body.x, world.width), inside(body.y, world.height)
-    if (inside_x != body.x) | (inside_y != body.y):
-        hit_wall(tank, inside_x, inside_y)
-        body.x, body.y = inside(body.x, world.width), inside(body.y, world.height)
-    tank.box_x, tank.box_y = body.x, body.y
-    tank.rammed = False
-    gap = maximum(abs(body.x - other.box_x), abs(body.y - other.box_y))
-    if (gap < rules.TANK_SIZE) & other.alive:
-        ram(world, tank, other)
+    outside = (inside(body.x, world.width) != body.x) | (inside(body.y, world.height) != body.y)
+    for lane in lanes_where(tank, outside):
+        hit_wall(one(world, lane), one(tank, lane))
+    near = gap_between(tank, other) <= rules.TANK_SIZE + rules.MAX_SPEED
+    for lane in lanes_where(tank, other.alive & near):
+        ram(one(world, lane), one(tank, lane), one(other, lane))
     tank.stirred |= (body.x != start_x) | (body.y != start_y)
-    if idle:
-        if body.energy == 0.0:
-            destroy(world, tank)
-        body.energy -= rules.IDLE_DRAIN
-        if body.energy < rules.IDLE_DRAIN:
-            halt(tank)
+    for lane in lanes_where(tank, idle):
+        drain(one(world, lane), one(tank, lane))

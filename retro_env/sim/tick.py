@@ -2,43 +2,41 @@
 
 import math
 
-from retro_env.jit.arithmetic import maximum
+from retro_env.jit.arithmetic import where
+from retro_env.jit.blocks import anywhere, lanes_where, one, only
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.memory import address_of, assign, wipe
+from retro_env.jit.memory import assign, clear
 from retro_env.jit.random import Random, uniform
-from retro_env.jit.records import offset_of
 from retro_env.jit.trig import absolute, heading_of, sincos
 from retro_env.sim import rules
 from retro_env.sim.bullets import fire, move_bullets
 from retro_env.sim.percept import Percept
 from retro_env.sim.radar import scan
-from retro_env.sim.state import Orders, Tank, World
-from retro_env.sim.tanks import move_tank
-
-TANK_SCALARS = offset_of(Tank, "bullets")
+from retro_env.sim.state import NEVER, Orders, Tank, World
+from retro_env.sim.tanks import gap_between, move_tank
 
 
 @kernel
 def place(tank: Tank, x: float, y: float, heading: float) -> None:
-    wipe(address_of(tank), TANK_SCALARS)
+    clear(tank)
     body = tank.body
     body.x, body.y, body.energy = x, y, rules.START_ENERGY
     body.heading = tank.gun_heading = tank.radar_heading = heading
     body.dx, body.dy = sincos(heading)
-    tank.gun_heat, tank.alive = rules.START_GUN_HEAT, True
+    tank.gun_heat, tank.alive, tank.ram_tick = rules.START_GUN_HEAT, True, NEVER
 
 
 @routine
 def start_round(world: World, random: Random) -> None:
-    world.tick = world.idle_ticks = 0
+    world.tick = world.idle_ticks = world.bullet_count = 0
+    world.next_crossing = NEVER
     margin = rules.TANK_SIZE
-    first, second = world.tanks[0].body, world.tanks[1].body
     while True:
         for index in range(2):
             x = margin + uniform(random) * (world.width - 2.0 * margin)
             y = margin + uniform(random) * (world.height - 2.0 * margin)
             place(world.tanks[index], x, y, uniform(random) * math.tau)
-        if maximum(abs(first.x - second.x), abs(first.y - second.y)) >= rules.TANK_SIZE:
+        if gap_between(world.tanks[0], world.tanks[1]) >= rules.TANK_SIZE:
             return
 
 
@@ -48,55 +46,67 @@ def round_over(world: World) -> bool:
 
 
 @kernel
-def take_orders(world: World, tank: Tank, orders: Orders) -> None:
+def take_orders(world: World, index: int, orders: Orders) -> None:
+    tank = world.tanks[index]
+    able = tank.body.energy > 0.0
     tank.event_count = 0
-    tank.box_x, tank.box_y = tank.body.x, tank.body.y
-    if tank.body.energy > 0.0:
-        tank.distance, tank.turn = orders.distance, orders.turn
-        if (orders.fire > 0.0) & (tank.gun_heat == 0.0):
-            fire(world, tank, orders.fire)
+    tank.distance = where(able, orders.distance, tank.distance)
+    tank.turn = where(able, orders.turn, tank.turn)
+    for lane in lanes_where(world, able & (orders.fire > 0.0) & (tank.gun_heat == 0.0)):
+        fire(one(world, lane), index, one(orders, lane).fire)
+
+
+@kernel
+def move_tanks(world: World, first_orders: Orders, second_orders: Orders) -> None:
+    first, second = world.tanks[0], world.tanks[1]
+    idle = world.idle_ticks > rules.IDLE_TICKS
+    # The order of the tanks matters only if they can touch, so only then is it drawn.
+    close = gap_between(first, second) < rules.TANK_SIZE + 2.0 * rules.MAX_SPEED
+    world.swapped = False
+    for lane in lanes_where(world, close):
+        one(world, lane).swapped = uniform(one(world, lane).random) < 0.5
+    for turn in range(3):  # tank 0 has its turn before tank 1's, or after it
+        index = turn & 1
+        tank, orders = world.tanks[index], second_orders if index else first_orders
+        moving = tank.alive & ((index == 1) | (world.swapped ^ (turn == 0)))
+        if anywhere(tank, moving):
+            move_tank(world, only(tank, moving), world.tanks[1 - index], orders, idle)
 
 
 @kernel
 def play_tick(world: World, first_orders: Orders, second_orders: Orders) -> None:
+    """For blocks."""
     first, second = world.tanks[0], world.tanks[1]
-    take_orders(world, first, first_orders)
-    take_orders(world, second, second_orders)
+    for index in range(2):
+        take_orders(world, index, second_orders if index else first_orders)
     move_bullets(world)
+    move_tanks(world, first_orders, second_orders)
 
-    idle = world.idle_ticks > rules.IDLE_TICKS
-    gap = maximum(abs(first.body.x - second.body.x), abs(first.body.y - second.body.y))
-    # The order of the tanks matters only if they can touch, so only then is it drawn.
-    leader = int(gap < rules.TANK_SIZE + 2.0 * rules.MAX_SPEED and uniform(world.random) < 0.5)
-    for position in range(2):
-        index = position ^ leader
-        if world.tanks[index].alive:
-            orders = second_orders if index else first_orders
-            move_tank(world, world.tanks[index], world.tanks[1 - index], orders, idle)
-
-    first.bearing = heading_of(second.body.x - first.body.x, second.body.y - first.body.y)
+    x, y = second.body.x - first.body.x, second.body.y - first.body.y
+    first.bearing = heading_of(x, y)
     second.bearing = absolute(first.bearing + math.pi)
-    scan(first, second)
-    scan(second, first)
+    scan(first, second, x, y)
+    scan(second, first, -x, -y)
     world.tick += 1
     world.idle_ticks += 1
-    if first.alive != second.alive:
-        (first if first.alive else second).bonus_points += rules.SURVIVAL_POINTS
+    for lane in lanes_where(world, first.alive ^ second.alive):
+        winner = one(world, lane).tanks[int(one(second, lane).alive)]
+        winner.bonus_points += rules.SURVIVAL_POINTS
 
 
 @kernel
 def perceive(world: World, index: int, percept: Percept) -> None:
-    """Fill in what changes from tick to tick."""
+    """Fill in what changes from tick to tick. For blocks."""
     tank, enemy = world.tanks[index], world.tanks[1 - index]
     percept.tick = world.tick
     assign(percept.me, tank.body)
     percept.gun_heading, percept.radar_heading = tank.gun_heading, tank.radar_heading
     percept.gun_heat = tank.gun_heat
     percept.scanned = tank.scanned
-    if tank.scanned:
-        assign(percept.enemy, enemy.body)
-        percept.bearing = tank.bearing
+    assign(only(percept.enemy, tank.scanned), enemy.body)
+    only(percept, tank.scanned).bearing = tank.bearing
     percept.won, percept.lost = tank.alive & (not enemy.alive), not tank.alive
     percept.event_count = tank.event_count
-    for number in range(tank.event_count):
-        assign(percept.events[number], tank.events[number])
+    for lane in lanes_where(percept, tank.event_count > 0):
+        for number in range(one(tank, lane).event_count):
+            assign(one(percept, lane).events[number], one(tank, lane).events[number])

@@ -52,7 +52,7 @@ def frames(
     number, shown = 1, -MAX_TICKS
     try:
         for arena, ended in _moments(player, settings, battle_seeds(seed, 1)[0]):
-            tick = arena.matches["world"]["tick"][0]
+            tick = arena.matches[0].world.tick
             if number >= first and tick - shown >= stride:
                 shown, arena.player_name = tick, player.name
                 yield screen.show(arena, 0)

@@ -1,0 +1,168 @@
+"""The Numba type of SIMD lanes, and Python's operators on it."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin, lower_cast, models, register_model
+
+INDEX, WORD = ir.IntType(32), ir.IntType(64)
+ITEMS = {
+    types.boolean: ir.IntType(1),
+    types.int64: WORD,
+    types.float32: ir.FloatType(),
+    types.float64: ir.DoubleType(),
+}
+SCALARS = (types.Number, types.Boolean)
+
+
+class LanesType(types.Type):
+    def __init__(self, width: int, item: Any = types.float32) -> None:
+        self.width, self.item = width, item
+        self.llvm = ir.VectorType(ITEMS[item], width)
+        super().__init__(f"{item}x{width}")
+
+
+@register_model(LanesType)
+class LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: LanesType) -> None:
+        super().__init__(manager, kind, kind.llvm)
+
+
+def item_of(kind: Any) -> Any:
+    return kind.item if isinstance(kind, LanesType) else types.unliteral(kind)
+
+
+def common_type(*kinds: Any) -> Any:
+    """The type of arithmetic on these. Among floats, the widest lanes decide the precision."""
+    lanes = [kind for kind in kinds if isinstance(kind, LanesType)]
+    whole = all(isinstance(item_of(kind), types.Integer | types.Boolean) for kind in kinds)
+    item = types.int64 if whole else types.float64
+    if not lanes:
+        return item
+    width = max(kind.width for kind in lanes)
+    items = {kind.item for kind in lanes if kind.width == width}
+    return LanesType(
+        width, types.float32 if items - {types.int64, types.boolean} == {types.float32} else item
+    )
+
+
+def shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(INDEX, len(order))(order))
+
+
+def convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
+    """Scalars and narrower lanes are repeated to fill the wanted ones."""
+    if not isinstance(wanted, LanesType):
+        return context.cast(builder, value, kind, wanted)
+    if not isinstance(kind, LanesType):
+        scalar = context.cast(builder, value, kind, wanted.item)
+        first = builder.insert_element(wanted.llvm(ir.Undefined), scalar, INDEX(0))
+        return shuffle(builder, first, first, [0] * wanted.width)
+    target = ir.VectorType(ITEMS[wanted.item], kind.width)
+    if kind.item == wanted.item:
+        pass
+    elif kind.item == types.boolean:
+        value = builder.select(value, target(1), target(0))
+    elif kind.item == types.int64:  # through 32 bits, which every vector unit converts from
+        value = builder.sitofp(builder.trunc(value, ir.VectorType(INDEX, kind.width)), target)
+    elif wanted.item == types.int64:
+        value = builder.sext(builder.fptosi(value, ir.VectorType(INDEX, kind.width)), target)
+    else:
+        value = (builder.fpext if wanted.item == types.float64 else builder.fptrunc)(value, target)
+    if kind.width == wanted.width:
+        return value
+    return shuffle(builder, value, value, [index % kind.width for index in range(wanted.width)])
+
+
+for _source in (LanesType, *SCALARS, types.IntegerLiteral, types.BooleanLiteral):
+    lower_cast(_source, LanesType)(
+        lambda context, builder, kind, wanted, value: convert(context, builder, value, kind, wanted)
+    )
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(getattr(value.type, "element", value.type), ir.IntType)
+
+
+def compare(builder: Any, symbol: str, left: Any, right: Any) -> Any:
+    if is_whole(left):
+        return builder.icmp_signed(symbol, left, right)
+    return (builder.fcmp_unordered if symbol == "!=" else builder.fcmp_ordered)(symbol, left, right)
+
+
+def call_llvm(builder: Any, name: str, *values: Any) -> Any:
+    """Call one of LLVM's intrinsics whose result has the type of its arguments."""
+    kind = values[0].type
+    vector = isinstance(kind, ir.VectorType)
+    suffix = f"v{kind.count}{kind.element.intrinsic_name}" if vector else kind.intrinsic_name
+    signature = ir.FunctionType(kind, [kind] * len(values))
+    function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+    return builder.call(function, values)
+
+
+def _define(
+    names: str,
+    arity: int,
+    build: Callable[..., Any],
+    operands: Callable[..., Any] = common_type,
+    mask: bool = False,
+) -> None:
+    """`operands` gives the type that the arguments are converted to."""
+
+    class Template(AbstractTemplate):
+        def generic(self, args: Any, keywords: Any) -> Any:
+            if not any(isinstance(kind, LanesType) for kind in args):
+                return None
+            kind = operands(*args)
+            return (LanesType(kind.width, types.boolean) if mask else kind)(*args)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wanted, pairs = operands(*signature.args), zip(args, signature.args, strict=True)
+        return build(builder, *(convert(context, builder, *pair, wanted) for pair in pairs))
+
+    mixed = [pair for kind in SCALARS for pair in ((LanesType, kind), (kind, LanesType))]
+    for name in names.split():
+        operation = abs if name == "abs" else getattr(operator, name)
+        infer_global(operation)(Template)
+        for kinds in [(LanesType,) * arity, *mixed * (arity == 2)]:
+            lower_builtin(operation, *kinds)(emit)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, *args: getattr(builder, name if is_whole(args[0]) else f"f{name}")(*args)
+
+
+def _comparison(symbol: str) -> Callable[..., Any]:
+    return lambda builder, left, right: compare(builder, symbol, left, right)
+
+
+def _logical_type(*kinds: Any) -> Any:
+    kind = common_type(*kinds)
+    masks = all(item_of(operand) == types.boolean for operand in kinds)
+    return LanesType(kind.width, types.boolean) if masks else kind
+
+
+_define("add iadd", 2, _arithmetic("add"))
+_define("sub isub", 2, _arithmetic("sub"))
+_define("mul imul", 2, _arithmetic("mul"))
+_define("truediv", 2, ir.IRBuilder.fdiv, lambda *kinds: common_type(*kinds, types.float64))
+_define("neg", 1, _arithmetic("neg"))
+_define("abs", 1, lambda builder, value: call_llvm(builder, "fabs", value))
+_define("and_ iand", 2, ir.IRBuilder.and_, _logical_type)
+_define("or_ ior", 2, ir.IRBuilder.or_, _logical_type)
+_define("xor", 2, ir.IRBuilder.xor, _logical_type)
+_define("invert not_", 1, ir.IRBuilder.not_, _logical_type)
+for _name, _symbol in {
+    "lt": "<",
+    "le": "<=",
+    "gt": ">",
+    "ge": ">=",
+    "eq": "==",
+    "ne": "!=",
+}.items():
+    _define(_name, 2, _comparison(_symbol), mask=True)

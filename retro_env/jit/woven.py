@@ -1,0 +1,151 @@
+"""Records laid out for SIMD across duels.
+
+LANES woven records share a block, in which each field has a cache line: one word for each record.
+A record's address is the block's plus its lane's word, so compiled code can use one like any other
+record, or the whole block as lanes (see blocks.py). Fields that are arrays of numbers, or records
+that are not woven, keep their own layout and lie one lane's after another.
+"""
+
+import ctypes
+import functools
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.imputils import lower_getattr
+from numba.np.arrayobj import record_getattr
+
+from retro_env.jit.records import (
+    CACHE_LINE,
+    Array,
+    Record,
+    Scalar,
+    aligned_bytes,
+    dtype_of,
+    fields_of,
+)
+
+WORD_BYTES = 8
+LANES = CACHE_LINE // WORD_BYTES
+
+
+class Place(NamedTuple):
+    item: Any  # a Record class, or a number's annotation
+    shape: tuple[int, ...]
+    offset: int  # of lane 0's
+    stride: int  # from one lane's to the next; 0 for woven records, which have their own
+    wiped: bool
+
+
+class Woven(Record):
+    """Its numbers are floats, ints and bools. One from `new` is lane 0 of a block of its own."""
+
+    places: ClassVar[dict[str, Place]]
+    size: ClassVar[int]
+
+    @classmethod
+    def lay_out(cls) -> np.dtype[Any]:
+        cls.places, cls.size = {}, 0
+        for name, (item, shape, wiped) in fields_of(cls).items():
+            size = np.dtype((dtype_of(item), shape)).itemsize
+            woven = isinstance(item, type) and issubclass(item, Woven)
+            stride = 0 if woven else size + -size % WORD_BYTES
+            stride += CACHE_LINE * (
+                stride > 0 and stride % 1024 == 0
+            )  # lanes in different cache sets
+            cls.places[name] = Place(item, shape, cls.size, stride, wiped)
+            cls.size += LANES * stride or size
+            if stride > WORD_BYTES:
+                _follow_lane(name)
+        KINDS[lane_dtype(cls, 0)] = cls
+        return lane_dtype(cls, 0)
+
+
+KINDS: dict[np.dtype[Any], type[Woven]] = {}
+
+
+@functools.cache
+def woven_kind(kind: Any) -> type[Woven] | None:
+    """The Woven class of a Numba record type, or of the items of an array of them."""
+    record = kind.dtype if isinstance(kind, types.NestedArray) else kind
+    return KINDS.get(record.dtype) if isinstance(record, types.Record) else None
+
+
+def shift_to_lane(builder: Any, pointer: Any, stride: int) -> Any:
+    """From a record's address, where its part of that stride lies, less the part's offset."""
+    word = ir.IntType(64)
+    lane_bytes = builder.and_(builder.ptrtoint(pointer, word), word(CACHE_LINE - 1))
+    shift = builder.mul(lane_bytes, word(stride // WORD_BYTES - 1))
+    start = builder.bitcast(pointer, ir.IntType(8).as_pointer())
+    return builder.bitcast(builder.gep(start, [shift], inbounds=True), pointer.type)
+
+
+@functools.cache
+def _follow_lane(name: str) -> None:
+    """Make compiled code find the field of this name in any lane, where the record is woven."""
+
+    @lower_getattr(types.Record, name)
+    def get(context: Any, builder: Any, record: Any, pointer: Any) -> Any:
+        kind = woven_kind(record)
+        if kind and kind.places[name].stride:
+            pointer = shift_to_lane(builder, pointer, kind.places[name].stride)
+        return record_getattr(context, builder, record, pointer, name)
+
+
+@functools.cache
+def lane_dtype(kind: type[Woven], lane: int) -> np.dtype[Any]:
+    """One lane's record, from the start of its block."""
+    places = kind.places.values()
+    items = [
+        dtype_of(place.item) if place.stride else lane_dtype(place.item, lane) for place in places
+    ]
+    layout: Any = {
+        "names": list(kind.places),
+        "formats": [(item, place.shape) for item, place in zip(items, places, strict=True)],
+        "offsets": [place.offset + lane * place.stride for place in places],
+        "itemsize": kind.size,
+    }
+    return np.dtype(layout, align=True)
+
+
+@functools.cache
+def _lane_scalar(kind: type[Woven], lane: int) -> np.dtype[Any]:
+    return np.dtype((Scalar, lane_dtype(kind, lane)))
+
+
+def woven_at(address: int, kind: type[Woven], writeable: bool = True) -> Any:
+    """The record that compiled code has at an address."""
+    memory = (ctypes.c_char * kind.size).from_address(address - address % CACHE_LINE)
+    records = np.frombuffer(memory, _lane_scalar(kind, address % CACHE_LINE // WORD_BYTES))
+    records.flags.writeable = writeable
+    return records[0]
+
+
+def blocks_for(count: int) -> int:
+    return -(-count // LANES)
+
+
+class Weave:
+    """`count` woven records, zeroed. `rows` holds their blocks, each followed by `spare` bytes."""
+
+    def __init__(self, kind: type[Woven], count: int, spare: int = 0) -> None:
+        self.kind, self.count, self._spare = kind, count, spare
+        self.rows = aligned_bytes(blocks_for(count), kind.size + CACHE_LINE + spare)
+        strides = self.rows.strides[0], WORD_BYTES
+        # By block and lane; right for every field that is a number in a woven record.
+        self.columns: Array = np.ndarray((len(self.rows), LANES), kind.dtype, self.rows, 0, strides)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy must be aligned too."""
+        return Weave, (self.kind, self.count, self._spare), self.rows
+
+    def __setstate__(self, rows: Array) -> None:
+        self.rows[:] = rows
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> Any:
+        block, lane = divmod(range(self.count)[index], LANES)
+        return np.ndarray(1, _lane_scalar(self.kind, lane), self.rows[block])[0]
