@@ -88,7 +88,7 @@ class RetroVecEnv(ArenaInterface, VecEnv):
         *result, episode_return, steps = self.arena.results.item(index)
         info.update(zip(RESULTS, result, strict=True))
         info["terminal_observation"] = self.arena.final_observations[index].copy()
-        info["TimeLimit.truncated"] = self.arena.truncated.item(index)
+        info["TimeLimit.truncated"] = not self.arena.terminated.item(index)
         info["is_success"] = info["outcome"] > 0
         info["episode"] = {"r": episode_return, "l": steps, "t": time.time() - self._start}
 

@@ -75,12 +75,13 @@ def extreme_actions(space, random):
 def assert_sound(env, field):
     """Observations are clamped, which could hide a NaN, so look behind them too."""
     for sights, roster in zip(env.arena.sights, env.arena.rosters, strict=True):
-        me = sights["percept"]["me"]
+        percepts = sights.columns["percept"]
+        me = percepts["me"].ravel()[: len(sights)]
         for name, side in zip("xy", field, strict=True):
             assert (abs(me[name] - side / 2) <= side / 2 - 18 + 1e-9).all(), name
         assert (abs(me["velocity"]) <= 8).all() and (me["energy"] >= 0).all()
-        assert (sights["percept"]["tick"] <= LONGEST_ROUND).all()
-        assert np.isfinite(roster.minds["command"].tolist()).all()
+        assert (percepts["tick"] <= LONGEST_ROUND).all()
+        assert np.isfinite(roster.minds.columns["command"].tolist()).all()
 
 
 def reserved_bytes():

@@ -76,7 +76,7 @@ def random(sight: Sight, mind: Mind, guess: Guess) -> None:
 
 
 NONE = NO_GUN
-HEAD_ON = Gun(Part(head_on, waves=False))
-LINEAR = Gun(Part(linear, waves=False))
-CIRCULAR = Gun(Part(circular, waves=False))
+HEAD_ON = Gun(Part(head_on, waves=False), watchful=False)
+LINEAR = Gun(Part(linear, waves=False), watchful=False)
+CIRCULAR = Gun(Part(circular, waves=False), watchful=False)
 RANDOM = Gun(Part(random))

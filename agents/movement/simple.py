@@ -2,7 +2,7 @@
 
 from retro_env.control.bot import Part
 from retro_env.control.mind import Mind
-from retro_env.control.steering import FAR, approach_for, drive_along, orbit
+from retro_env.control.steering import FAR, approach_for, drive_along, keep_orbit, orbit
 from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum, nearest, sqrt, where
 from retro_env.jit.random import uniform
 from retro_env.jit.records import Record
@@ -66,7 +66,7 @@ def wanderer(sight: Sight, mind: Mind, goal: Waypoint) -> None:
 
 def oscillator(sight: Sight, mind: Mind) -> None:
     direction = 1.0 - 2.0 * (sight.percept.tick // SWING_TICKS & 1)
-    orbit(sight, mind.command, direction, 0.5 * approach_for(sight.distance, ORBIT_DISTANCE))
+    keep_orbit(mind, direction, 0.5 * approach_for(sight.distance, ORBIT_DISTANCE))
 
 
 class Orbit(Record):
@@ -77,7 +77,7 @@ def orbiter(sight: Sight, mind: Mind, memory: Orbit) -> None:
     chance = where(sight.percept.tick == 0, 0.5, REVERSAL_CHANCE)
     memory.anticlockwise ^= uniform(mind.random) < chance
     direction = 1.0 - 2.0 * memory.anticlockwise
-    orbit(sight, mind.command, direction, approach_for(sight.distance, ORBIT_DISTANCE))
+    keep_orbit(mind, direction, approach_for(sight.distance, ORBIT_DISTANCE))
 
 
 class Hop(Record):

@@ -7,7 +7,7 @@ from retro_env.agents.movement.prediction import Plan, first_to_surf, predict, s
 from retro_env.agents.movement.views import Bullets, choose_dodged, remember
 from retro_env.control.bot import Part
 from retro_env.control.mind import DODGED, SURFED_WAVES, Dodge, Mind
-from retro_env.control.steering import approach_for, orbit
+from retro_env.control.steering import approach_for, keep_orbit
 from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import WIDTH, Lanes, lane, load, spread
@@ -63,7 +63,7 @@ def take_way(
     least = minimum(minimum(reverse, stop), forward)
     way = where(forward == least, 1.0, where(stop == least, 0.0, -1.0))
     direction = copysign(1.0, way + 0.5) * sight.own.direction
-    orbit(sight, mind.command, direction, approach, abs(way) * MAX_SPEED)
+    keep_orbit(mind, direction, approach, abs(way) * MAX_SPEED)
     if mind.advising:
         advice, scale = mind.advice, 1.0 / maximum(maximum(maximum(reverse, stop), forward), 1e-12)
         advice.danger_reverse, advice.danger_stop = (
@@ -88,9 +88,16 @@ def learn(sight: Sight, mind: Mind, memory: Memory) -> None:
 
 
 @kernel
+def imagine_wave(sight: Sight, wave: Wave) -> None:
+    """Both sides get one scale: by their own MEAs, any way would seem to get equally far."""
+    assign(wave, wave_of(sight.own, sight.percept.tick))
+    wave.forward_mea = wave.reverse_mea = maximum(wave.forward_mea, wave.reverse_mea)
+
+
+@kernel
 def imagine_shot(sight: Sight, wave: Wave, dodge: Dodge) -> None:
     """The fallback: a head-on shot that has just been fired."""
-    assign(wave, wave_of(sight.own, sight.percept.tick))
+    imagine_wave(sight, wave)
     dodge.tick, dodge.count = wave.tick, 0
     for index in range(DODGED):
         dodge.factors[index] = 0.0
@@ -116,7 +123,7 @@ def surfer(sight: Sight, mind: Mind, memory: Memory, style: Style) -> None:
         imagine_shot(sight, first, dodges[0])
         dodges[1].count = 0
     else:
-        orbit(sight, mind.command, sight.own.direction, approach, 0.0)
+        keep_orbit(mind, sight.own.direction, approach, 0.0)
         return
 
     plan, sequel = (

@@ -145,9 +145,9 @@ def pay(hall: Hall, duel: int) -> None:
     rewards[hall.duels + duel] = worth(hall.own_worth, enemy) + worth(hall.enemy_worth, own)
     match.episode_return += rewards[duel]
     if match.over:
-        array_at(hall.truncated if match.timed_out else hall.terminated, hall.duels, np.bool_)[
-            duel
-        ] = True
+        cut_short = match.timed_out or match.steps == hall.max_steps
+        array_at(hall.terminated, hall.duels, np.bool_)[duel] = not match.timed_out
+        array_at(hall.truncated, hall.duels, np.bool_)[duel] = cut_short
         write_result(hall, duel)
 
 

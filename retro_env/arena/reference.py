@@ -11,7 +11,7 @@ from retro_env.control.aiming import factor_scale, prepare_shot
 from retro_env.control.mind import Mind
 from retro_env.control.program import MIND_BYTES, act, enlist, mind_at, mind_of, program_of, think
 from retro_env.control.registry import BotSpec, find_bot
-from retro_env.control.steering import orbit
+from retro_env.control.steering import steer
 from retro_env.jit.arithmetic import clamp
 from retro_env.jit.blocks import alone
 from retro_env.jit.decorators import entry, kernel
@@ -59,7 +59,7 @@ def nearest_movement(sight: Sight, mind: Mind) -> int:
     best, least = 0, np.inf
     for option in range(3 * ATTACKS):
         actions.set_movement(sight, intent, option // ATTACKS, option % ATTACKS)
-        orbit(sight, intent.command, intent.direction, intent.approach, intent.speed)
+        steer(sight, intent.command, intent.course)
         option_velocity, option_turn = effect(sight, intent.command)
         error = abs(option_velocity - velocity) + 0.1 * abs(speed_goal(intent.command) - goal)
         error += abs(option_turn - turn) + 0.1 * abs(intent.command.turn - wish)

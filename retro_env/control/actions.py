@@ -23,6 +23,8 @@ FACTORS = np.linspace(-1.0, 1.0, GUESS_FACTORS)
 POWERS = np.array([0.0, 0.1, 0.5, 1.0, 1.5, 2.0, 3.0])
 RADAR_TURNS = np.radians([-45.0, -15.0, -3.0, 3.0, 15.0, 45.0])
 ATTACKS = len(APPROACHES)
+# As tuples, which compile to constants.
+_APPROACHES, _POWERS, _RADAR_TURNS = (tuple(t.tolist()) for t in (APPROACHES, POWERS, RADAR_TURNS))
 
 # The most that a tick can change, with the body and the gun helping what they carry.
 GUN_REACH = rules.MAX_BODY_TURN + rules.MAX_GUN_TURN
@@ -40,7 +42,7 @@ def action_space(mode: str, radar: str) -> spaces.Space:
 
 
 @kernel
-def choice(table: Array, number: float) -> float:
+def choice(table: tuple[float, ...], number: float) -> float:
     """`table[number]`, for scalars or lanes."""
     value = 0.0 * number
     for index in range(len(table)):
@@ -56,9 +58,9 @@ def factor_at(number: float) -> float:
 @kernel
 def set_movement(sight: Sight, intent: Intent, way: float, attack: float) -> None:
     """The way is relative to our direction of orbit, so mirrored situations need one answer."""
-    intent.direction = sight.own.direction * copysign(1.0, way - 0.5)
-    intent.speed = rules.MAX_SPEED * (way != STOP)
-    intent.approach = choice(APPROACHES, attack)
+    intent.course.direction = sight.own.direction * copysign(1.0, way - 0.5)
+    intent.course.speed = rules.MAX_SPEED * (way != STOP)
+    intent.course.approach = choice(_APPROACHES, attack)
 
 
 @kernel
@@ -73,9 +75,9 @@ def obey(mode: int, manual_radar: bool, action: Array, sight: Sight, intent: Int
     command = intent.command
     if mode == TACTICAL:
         set_movement(sight, intent, action[0], action[1])
-        intent.guess_factor, intent.power = factor_at(action[2]), choice(POWERS, action[3])
+        intent.guess_factor, intent.power = factor_at(action[2]), choice(_POWERS, action[3])
         if manual_radar:
-            command.radar_turn = choice(RADAR_TURNS, action[4])
+            command.radar_turn = choice(_RADAR_TURNS, action[4])
     elif mode == RAW:
         velocity = clamp(action[0], -1.0, 1.0) * rules.MAX_SPEED
         command.distance, command.max_speed = copysign(FAR, velocity), abs(velocity)

@@ -65,10 +65,14 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Gun:
-    """`aim` sets `mind.shot.heading`. `power` is fixed, or a part that sets `mind.shot.power`."""
+    """`aim` sets `mind.shot.heading`. `power` is fixed, or a part that sets `mind.shot.power`.
+
+    With `watchful=False`, `aim` runs only while `mind.shot.soon`.
+    """
 
     aim: Part | None = None
     power: Part | float = 2.0
+    watchful: bool = True
 
 
 NO_GUN = Gun(power=0.0)

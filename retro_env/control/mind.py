@@ -23,12 +23,18 @@ class Shot(Woven):
     soon: bool  # it will within four ticks: time enough to turn to any lead
 
 
+class Course(Woven):
+    """An orbit round the enemy."""
+
+    direction: float  # 1 is clockwise, and 0 is no orbit
+    approach: float  # the sine of the attack angle; positive closes in
+    speed: float
+
+
 class Intent(Woven):
     """An agent's action, which holds until its next."""
 
-    direction: float  # of orbit: 1 is clockwise
-    speed: float
-    approach: float  # the sine of the attack angle; positive closes in
+    course: Course
     guess_factor: float
     power: float
     command: Orders  # of a raw action
@@ -58,12 +64,14 @@ class Dodge(Record):
 
 class Mind(Woven):
     command: Orders
+    course: Course  # a movement part may set this instead of the command: see `keep_orbit`
     shot: Shot
     random: Random
     program: int  # which of the crew's bots this is, with what blocks need to know of it:
     mode: int  # of its intent, or 0
     power: float
     prepares: bool  # a shot for its gun part, or for nobody if its intent does not aim
+    watchful: bool  # its gun part runs in every tick
     waves: bool
     locks_radar: bool
     memory: int  # how far from here its parts' memory lies

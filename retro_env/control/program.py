@@ -3,7 +3,7 @@
 from retro_env.control.actions import AIMS, RAW, STEERS
 from retro_env.control.aiming import aim_at, lock_radar, prepare_shot, work_gun
 from retro_env.control.mind import Mind
-from retro_env.control.steering import orbit
+from retro_env.control.steering import steer
 from retro_env.jit.arithmetic import where
 from retro_env.jit.blocks import anywhere, block_viewer, lanes_where, one, only
 from retro_env.jit.decorators import kernel, routine
@@ -27,6 +27,7 @@ class Program(Record):
     slots: list[Slot] = array(Slot, 4)
     mode: int  # of its intent, or 0
     power: float
+    watchful: bool
     waves: bool
     locks_radar: bool
     advising: bool
@@ -70,6 +71,7 @@ def enlist(crew: Crew, duel: int, number: int, seed: int) -> None:
     clear(mind)
     mind.program, mind.serial, mind.random.state = number, duel, seed
     mind.mode, mind.power, mind.waves = program.mode, program.power, program.waves
+    mind.watchful = program.watchful
     mind.prepares = program.mode & (AIMS | RAW) == 0 or program.slots[AIM].function != 0
     mind.locks_radar, mind.advising, mind.radar_side = program.locks_radar, program.advising, 1.0
     mind.memory = MIND_BYTES + duel % LANES * (crew.memory_stride - WORD_BYTES)
@@ -85,7 +87,7 @@ def run_part(slot: Slot, sight: Sight, mind: Mind) -> None:
         call(slot.function, address_of(sight), address_of(mind), memory, slot.parameters)
 
 
-@routine
+@kernel
 def run_parts(crew: Crew, slot: int, sight: Sight, mind: Mind) -> None:
     for lane in lanes_where(mind, crew.filled[slot] != 0):
         each = one(mind, lane)
@@ -96,10 +98,13 @@ def run_parts(crew: Crew, slot: int, sight: Sight, mind: Mind) -> None:
 def think(crew: Crew, sight: Sight, mind: Mind) -> None:
     """Run the parts on a new percept. For blocks."""
     run_parts(crew, MOVEMENT, sight, mind)
+    if anywhere(mind, mind.course.direction != 0.0):
+        steer(sight, only(mind.command, mind.course.direction != 0.0), mind.course)
     if anywhere(mind, mind.prepares):
         prepare_shot(sight, only(mind, mind.prepares), mind.power)
-    for slot in range(POWER, PILOT + 1):
-        run_parts(crew, slot, sight, mind)
+    run_parts(crew, POWER, sight, mind)
+    run_parts(crew, AIM, sight, only(mind, mind.watchful | mind.shot.soon))
+    run_parts(crew, PILOT, sight, mind)
 
 
 @kernel
@@ -108,7 +113,7 @@ def act(sight: Sight, mind: Mind) -> None:
     intent, mode = mind.intent, mind.mode
     steers, aims, raw = mode & STEERS != 0, mode & AIMS != 0, mode & RAW != 0
     if anywhere(mind, steers):
-        orbit(sight, only(mind.command, steers), intent.direction, intent.approach, intent.speed)
+        steer(sight, only(mind.command, steers), intent.course)
     if anywhere(mind, aims):
         prepare_shot(sight, only(mind, aims), where(steers, intent.power, mind.power))
         aim_at(sight, only(mind, aims), intent.guess_factor)

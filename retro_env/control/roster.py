@@ -83,6 +83,7 @@ class Roster:
             program.slots[PILOT].function = self.hosts[number].address
         program.mode = MODES[bot.actions] if bot.actions else 0
         program.power = 0.0 if isinstance(bot.gun.power, Part) else bot.gun.power
+        program.watchful = bot.gun.watchful
         program.waves = bool(bot.actions) or any(part.waves for part in parts if part)
         program.locks_radar, program.advising = bot.radar == "lock", advising or bot.advising
 

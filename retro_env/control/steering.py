@@ -1,7 +1,8 @@
 """Driving without trigonometry. The kernels that take lanes also serve movement prediction."""
 
+from retro_env.control.mind import Course, Mind
 from retro_env.jit.arithmetic import clamp, copysign, fma, sqrt
-from retro_env.jit.decorators import kernel
+from retro_env.jit.decorators import kernel, routine
 from retro_env.sight.state import Sight
 from retro_env.sight.walls import smooth
 from retro_env.sim.percept import Percept
@@ -62,6 +63,17 @@ def orbit(
     me = sight.percept.me
     x, y = orbit_course(sight.percept, me.x, me.y, sight.dx, sight.dy, direction, approach)
     drive_along(sight, command, x, y, speed)
+
+
+@routine
+def steer(sight: Sight, command: Orders, course: Course) -> None:
+    orbit(sight, command, course.direction, course.approach, course.speed)
+
+
+@kernel
+def keep_orbit(mind: Mind, direction: float, approach: float, speed: float = MAX_SPEED) -> None:
+    """`orbit` from now on. It is worked out after the part, for a whole block of duels at once."""
+    mind.course.direction, mind.course.approach, mind.course.speed = direction, approach, speed
 
 
 @kernel

@@ -142,11 +142,15 @@ def set_field(builder: Any, kind: ManyType, value: Any, name: str, lanes: Any) -
             lanes, _vector(builder, moved(builder, value, offset * kind.width), field), align=4
         )
         return
-    place = _vector(builder, moved(builder, builder.extract_value(value, 0), offset), field)
+    start = builder.extract_value(value, 0)
     if field.item == types.boolean:
         lanes = builder.zext(lanes, ir.VectorType(WORD, kind.width))
-    lanes = builder.select(active(builder, value), lanes, builder.load(place, align=8))
-    builder.store(lanes, place, align=8)
+    # LLVM would turn a blend with the very place into a masked store, which is slow on AMD.
+    disguise = ir.InlineAsm(ir.FunctionType(POINTER, [POINTER]), "", "=r,0")
+    alias = builder.call(disguise, [start], attrs=("readnone", "nounwind")) if kind.width > 1 else start
+    old = builder.load(_vector(builder, moved(builder, alias, offset), field), align=8)
+    lanes = builder.select(active(builder, value), lanes, old)
+    builder.store(lanes, _vector(builder, moved(builder, start, offset), field), align=8)
 
 
 for _kind in (BlockType, ColumnsType):

@@ -17,6 +17,7 @@ ITEMS = {
     types.float32: ir.FloatType(),
     types.float64: ir.DoubleType(),
 }
+BLOCK_WIDTHS = (1, 8)  # of woven records, whose floats are float64; other lanes' are float32
 SCALARS = (types.Number, types.Boolean)
 
 
@@ -46,9 +47,9 @@ def common_type(*kinds: Any) -> Any:
         return item
     width = max(kind.width for kind in lanes)
     items = {kind.item for kind in lanes if kind.width == width}
-    return LanesType(
-        width, types.float32 if items - {types.int64, types.boolean} == {types.float32} else item
-    )
+    if whole or types.float64 in items or (types.float32 not in items and width in BLOCK_WIDTHS):
+        return LanesType(width, item)
+    return LanesType(width, types.float32)
 
 
 def shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:

@@ -98,8 +98,9 @@ def arrive(sight: Sight, track: Track, target: Body) -> float:
     x, y, now = single(target.x), single(target.y), single(tick)
     oldest = track.newly_arrived = maximum(track.in_flight, tick - LOGGED_TICKS + 2)
     first = has_reached(wave_of(track, oldest), now, x, y) & (oldest < tick - 1)
-    track.in_flight = oldest + first
-    for lane in lanes_where(track, first & has_reached(wave_of(track, oldest + 1), now, x, y)):
+    second = first & has_reached(wave_of(track, oldest + 1), now, x, y) & (oldest < tick - 2)
+    track.in_flight = oldest + first + second
+    for lane in lanes_where(track, second):
         catch_up(one(track, lane), one(target, lane), one(sight, lane).percept.tick)
     prefetch(wave_of(track, oldest + 3))
     latest = track.in_flight - 1

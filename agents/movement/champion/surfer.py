@@ -13,14 +13,14 @@ from retro_env.agents.movement.champion.threats import (
     update,
 )
 from retro_env.agents.movement.prediction import first_to_surf, predict, squared_gap
-from retro_env.agents.movement.surfer import best_of, plan_for, take_way
+from retro_env.agents.movement.surfer import best_of, imagine_wave, plan_for, take_way
 from retro_env.control.actions import APPROACHES
 from retro_env.control.bot import Part
 from retro_env.control.mind import Dodge, Mind
 from retro_env.jit.arithmetic import minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import WIDTH, Lanes, load, spread, store
-from retro_env.jit.memory import assign, scratch
+from retro_env.jit.memory import scratch
 from retro_env.jit.records import Record, new
 from retro_env.sight.state import Sight, wave_of
 from retro_env.sight.waves import factor_of, guess_factor, offset_at, power_of, squared_distance
@@ -94,7 +94,7 @@ def champion(sight: Sight, mind: Mind, known: Knowledge, style: Style) -> None:
     first_wave, second_wave = first.wave, second.wave
     if count == 0:
         first_wave = second_wave = known.wave
-        assign(known.wave, wave_of(sight.own, percept.tick))
+        imagine_wave(sight, known.wave)
 
     attack = int(sight.distance > style.near) + int(sight.distance > style.far)
     wary, bold = APPROACHES[attack], APPROACHES[attack + 1]

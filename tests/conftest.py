@@ -1,0 +1,21 @@
+import pytest
+
+from retro_env.arena.arena import Arena
+from retro_env.arena.settings import Settings
+from retro_env.arena.state import NEXT_STEP
+from retro_env.control.registry import find_bot
+
+
+@pytest.fixture
+def spectate():
+    """Two bots play; yields their arena after each tick, so that sights can be held to the truth."""
+
+    def run(bot, opponent, ticks, duels=8, **settings):
+        options = {"autoreset": NEXT_STEP, "player": find_bot(bot), "advising": True}
+        arena = Arena(Settings(opponent=opponent, **settings), duels, **options)
+        arena.reset(range(duels))
+        for _ in range(ticks):
+            arena.step()
+            yield arena
+
+    return run
