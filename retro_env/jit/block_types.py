@@ -147,7 +147,9 @@ def set_field(builder: Any, kind: ManyType, value: Any, name: str, lanes: Any) -
         lanes = builder.zext(lanes, ir.VectorType(WORD, kind.width))
     # LLVM would turn a blend with the very place into a masked store, which is slow on AMD.
     disguise = ir.InlineAsm(ir.FunctionType(POINTER, [POINTER]), "", "=r,0")
-    alias = builder.call(disguise, [start], attrs=("readnone", "nounwind")) if kind.width > 1 else start
+    alias = (
+        builder.call(disguise, [start], attrs=("readnone", "nounwind")) if kind.width > 1 else start
+    )
     old = builder.load(_vector(builder, moved(builder, alias, offset), field), align=8)
     lanes = builder.select(active(builder, value), lanes, old)
     builder.store(lanes, _vector(builder, moved(builder, start, offset), field), align=8)

@@ -1,9 +1,10 @@
 """Robocode's status and events, written as the Percept that the simulator would give."""
 
 from retro_env.jit.decorators import entry, kernel
-from retro_env.jit.memory import assign, viewer
+from retro_env.jit.memory import viewer
 from retro_env.jit.records import Array
 from retro_env.jit.trig import absolute, sincos
+from retro_env.sim.bullets import report
 from retro_env.sim.percept import MAX_EVENTS, WAS_RAMMED, Body, Percept
 from retro_env.training.robocode.wire import Status, Told
 
@@ -42,6 +43,6 @@ def perceive(frame: Array, location: int) -> None:
                     told.enemy_energy,
                     told.bearing,
                 )
-                assign(event.bullet, told.bullet)
-                assign(event.enemy_bullet, told.enemy_bullet)
+                report(event.bullet, told.bullet)
+                report(event.enemy_bullet, told.enemy_bullet)
                 percept.event_count += 1

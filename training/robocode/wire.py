@@ -10,7 +10,6 @@ from enum import IntEnum
 import numpy as np
 
 from retro_env.jit.records import Record
-from retro_env.sim.percept import Projectile
 
 HEADER = struct.Struct("<ii")
 COMMAND = struct.Struct("<6d")  # distance, max_speed, turn, gun_turn, radar_turn, fire
@@ -40,12 +39,19 @@ class Status(Record):
     enemy_energy: float
 
 
+class ToldBullet(Record):
+    x: float
+    y: float
+    heading: float
+    power: float
+
+
 class Told(Record):
     """An `Event` of the simulator's, all in floats."""
 
     kind: float
-    bullet: Projectile
-    enemy_bullet: Projectile
+    bullet: ToldBullet
+    enemy_bullet: ToldBullet
     enemy_energy: float
     bearing: float
 

@@ -30,7 +30,9 @@ WAVE = {
 @pytest.mark.parametrize("count", [1, 15, 17, 300, 5000, MAX_POINTS])
 def test_the_search_finds_what_brute_force_does(count, levels):
     random = np.random.default_rng(count)
-    rows = random.integers(levels, size=(MAX_POINTS, 8)).astype(np.uint8) * (255 // max(levels - 1, 1))
+    rows = random.integers(levels, size=(MAX_POINTS, 8)).astype(np.uint8) * (
+        255 // max(levels - 1, 1)
+    )
     points = rows.reshape(-1, WIDTH, 8).transpose(0, 2, 1).ravel()
     for k in {1, int(count**0.5), min(count, 256)}:
         query, scales = random.random(7), random.uniform(0, 4, 7).astype(np.float32)
@@ -67,7 +69,9 @@ def test_the_sweep_finds_the_overlap_that_comparing_pairs_does(seed):
         return weights[abs(offsets - angle) <= half_width].sum()
 
     inner = 0.045 - 1 / STEPS  # the sweep may miss what is narrower than one of its steps
-    assert overlap(best, 0.045 + 1e-6) >= max(overlap(o - inner + 1e-6, inner) for o in offsets) - 1e-4
+    assert (
+        overlap(best, 0.045 + 1e-6) >= max(overlap(o - inner + 1e-6, inner) for o in offsets) - 1e-4
+    )
 
 
 def teach(visits, count, factor, **attributes):
@@ -101,7 +105,10 @@ def test_only_the_latest_waves_are_kept():
 
 
 def hit_rate(gun):
-    battles = [play_battles(f"surfer+{gun}", f"{m}+linear", [0]) for m in ("walls", "oscillator", "orbiter")]
+    battles = [
+        play_battles(f"surfer+{gun}", f"{m}+linear", [0])
+        for m in ("walls", "oscillator", "orbiter")
+    ]
     return np.mean([battle.hits / battle.shots for battle in battles])
 
 

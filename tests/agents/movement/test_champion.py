@@ -17,7 +17,10 @@ def collides(our_heading, enemy_heading, seed):
     duel = Duel(start=[(400, 500, our_heading), (400, 100, enemy_heading % math.tau)], seed=seed)
     for tick in range(60):
         duel.step(*[Command(fire=2.0 * (tick == 30))] * 2)
-        if tick > 40 and BULLETS_COLLIDED in (told := duel.percepts[0]).events["kind"][: told.event_count]:
+        if (
+            tick > 40
+            and BULLETS_COLLIDED in (told := duel.percepts[0]).events["kind"][: told.event_count]
+        ):
             return True
     return False
 
@@ -31,7 +34,9 @@ def test_shadows_lie_where_bullets_really_collide():
     assert 1 <= len(shaded) <= 6
     for place in range(shaded[0] - 1, shaded[-1] + 2):
         offsets = (place + np.linspace(0.02, 0.98, 24) - BINS / 2) / bins_per_radian(wave)
-        passing = 1 - np.mean([collides(heading, offset, seed) for seed, offset in enumerate(offsets)])
+        passing = 1 - np.mean(
+            [collides(heading, offset, seed) for seed, offset in enumerate(offsets)]
+        )
         assert light[place] == pytest.approx(passing, abs=0.25)
 
 

@@ -19,7 +19,14 @@ from retro_env.sight.state import wave_of
 from retro_env.sight.waves import Wave
 from retro_env.sim.percept import FIRED
 
-WAVE = {"target_y": 400, "speed": 14, "direction": 1, "flight_time": 28, "forward_mea": 0.5, "reverse_mea": 0.5}
+WAVE = {
+    "target_y": 400,
+    "speed": 14,
+    "direction": 1,
+    "flight_time": 28,
+    "forward_mea": 0.5,
+    "reverse_mea": 0.5,
+}
 
 
 def share(battles):
@@ -80,11 +87,15 @@ def forecaster(sight: Sight, mind: Mind, wave: Wave, log: Log):
 
 def test_prediction_follows_real_movement_along_walls(spectate):
     log = new(Log)
-    for _ in spectate(Bot(Part(forecaster, log, waves=False)), "still", 8000, duels=1, max_ticks=399):
+    for _ in spectate(
+        Bot(Part(forecaster, log, waves=False)), "still", 8000, duels=1, max_ticks=399
+    ):
         pass
     rows = log.rows[: log.count - 1][np.arange(log.count - 1) % 10 > 0]  # before a scan, it guesses
     errors = np.hypot(rows[:, 0:4:2], rows[:, 1:4:2])
-    assert (np.median(errors, 0) < [1.5, 4]).all() and (np.percentile(errors, 90, 0) < [5, 15]).all()
+    assert (np.median(errors, 0) < [1.5, 4]).all() and (
+        np.percentile(errors, 90, 0) < [5, 15]
+    ).all()
 
 
 def note_shots(sight: Sight, mind: Mind, memory: NoMemory, log: Log):
@@ -92,7 +103,17 @@ def note_shots(sight: Sight, mind: Mind, memory: NoMemory, log: Log):
     for event in percept.events[: percept.event_count]:
         if event.kind == FIRED:
             shot = event.bullet
-            note(log, (1.0 * mind.serial, 1.0 * percept.round, shot.heading, 1.0 * percept.tick, shot.x, shot.y))
+            note(
+                log,
+                (
+                    1.0 * mind.serial,
+                    1.0 * percept.round,
+                    shot.heading,
+                    1.0 * percept.tick,
+                    shot.x,
+                    shot.y,
+                ),
+            )
 
 
 def note_traces(sight: Sight, mind: Mind, memory: NoMemory, log: Log):
@@ -101,7 +122,17 @@ def note_traces(sight: Sight, mind: Mind, memory: NoMemory, log: Log):
         if shows_bullet(event):
             tick = aim_tick(sight, event)
             wave, heading = wave_of(sight.own, tick), enemy_bullet(event).heading
-            note(log, (1.0 * mind.serial, 1.0 * percept.round, heading, tick + 2.0, 1.0 * wave.x, 1.0 * wave.y))
+            note(
+                log,
+                (
+                    1.0 * mind.serial,
+                    1.0 * percept.round,
+                    heading,
+                    tick + 2.0,
+                    1.0 * wave.x,
+                    1.0 * wave.y,
+                ),
+            )
 
 
 def test_the_fire_tracker_finds_the_true_tick_and_position():
@@ -126,24 +157,33 @@ def test_it_surfs_two_waves_at_once(spectate):
     for arena in spectate("simplebot", "orbiter+linear", 250, duels=1):
         sight, dodges = arena.sights[0][0], arena.rosters[0].minds[0].dodges
         ticks = sight.incoming["tick"][: sight.incoming_count].tolist()
-        both += all(dodge.count == 3 and dodge.tick in ticks for dodge in dodges) and len(set(dodges["tick"])) == 2
+        both += (
+            all(dodge.count == 3 and dodge.tick in ticks for dodge in dodges)
+            and len(set(dodges["tick"])) == 2
+        )
     assert both > 50
 
 
 def test_with_nothing_to_surf_it_keeps_moving(spectate):
     runs = spectate("surfer", "still", 300)
-    assert np.mean([abs(arena.sights[0].columns["percept"]["me"]["velocity"]) for arena in runs]) > 5
+    assert (
+        np.mean([abs(arena.sights[0].columns["percept"]["me"]["velocity"]) for arena in runs]) > 5
+    )
 
 
 def test_the_fallback_fends_off_a_rammer():
     style = new(surfer.Style, distance=430, crowding=150, fallback=False)
     without = Bot(Part(surfer.surfer, style), KNN)
-    shares = [share(play_battles(bot, "rammer+head-on", range(4))) for bot in ("simplebot", without)]
+    shares = [
+        share(play_battles(bot, "rammer+head-on", range(4))) for bot in ("simplebot", without)
+    ]
     print(shares)
     assert shares[0] >= 0.7 and shares[0] > shares[1] + 0.1
 
 
-@pytest.mark.parametrize(("gun", "most"), [("head-on", 0.015), ("linear", 0.07), ("circular", 0.07)])
+@pytest.mark.parametrize(
+    ("gun", "most"), [("head-on", 0.015), ("linear", 0.07), ("circular", 0.07)]
+)
 def test_simple_guns_seldom_hit_it(gun, most):
     battles = play_battles("simplebot", f"orbiter+{gun}", range(4))
     assert battles.enemy_hits.sum() < most * battles.enemy_shots.sum()
@@ -151,6 +191,8 @@ def test_simple_guns_seldom_hit_it(gun, most):
 
 def test_it_crushes_the_simple_bots():
     movements = ["walls", "spinner", "wanderer", "oscillator", "orbiter", "stop-and-go"]
-    names = [f"{movement}+{gun}" for movement in movements for gun in ("head-on", "linear", "circular")]
+    names = [
+        f"{movement}+{gun}" for movement in movements for gun in ("head-on", "linear", "circular")
+    ]
     shares = [share(play_battles("simplebot", name, [0])) for name in names]
     assert np.mean(shares) >= 0.9 and min(shares) >= 0.75

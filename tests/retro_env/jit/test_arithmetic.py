@@ -17,7 +17,9 @@ def trigonometry(angles, out):
 
 
 def test_angles_agree_with_the_maths_library():
-    angles = np.r_[np.random.default_rng(0).uniform(-20, 20, 20_000), np.arange(-8, 9) * math.pi / 4]
+    angles = np.r_[
+        np.random.default_rng(0).uniform(-20, 20, 20_000), np.arange(-8, 9) * math.pi / 4
+    ]
     out = np.empty((len(angles), 4))
     trigonometry(angles, out)
     np.testing.assert_allclose(out[:, :2], np.c_[np.sin(angles), np.cos(angles)], 0, 1e-15)

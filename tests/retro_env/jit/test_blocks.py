@@ -41,7 +41,9 @@ def filled():
 
 @kernel
 def add_up(block):
-    only(block, block.inner[1].flag).total = block.inner[1].size + block.notes[block.number & 3].value
+    only(block, block.inner[1].flag).total = (
+        block.inner[1].size + block.notes[block.number & 3].value
+    )
 
 
 @numba.njit
@@ -74,14 +76,32 @@ def test_writing_one_record_leaves_its_neighbours_alone():
     weave = filled()
     rearrange(address(weave.rows))
     assert weave.columns["number"].tolist() == [[0, 1, 5, 3, 4, 0, 6, 7]]
-    assert [weave[lane].notes[4].value for lane in range(LANES)] == [4, 104, 504, 304, 404, 0, -1, 704]
+    assert [weave[lane].notes[4].value for lane in range(LANES)] == [
+        4,
+        104,
+        504,
+        304,
+        404,
+        0,
+        -1,
+        704,
+    ]
 
 
 @numba.njit
 def transpose(location, out):
     block = block_at(location)
     row, n = row_columns(block), block.number * 8
-    row.a, row.b, row.c, row.d, row.e, row.f, row.g, row.h = n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7
+    row.a, row.b, row.c, row.d, row.e, row.f, row.g, row.h = (
+        n,
+        n + 1,
+        n + 2,
+        n + 3,
+        n + 4,
+        n + 5,
+        n + 6,
+        n + 7,
+    )
     write_rows(row, out.ctypes.data, out.strides[0])
 
 

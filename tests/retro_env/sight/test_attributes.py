@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from retro_env import Robot
-from retro_env.control.observation import PERCEPTUAL, RANGES, TARGETING, observe, select
 from retro_env.control.mind import Mind
+from retro_env.control.observation import PERCEPTUAL, RANGES, TARGETING, observe, select
 from retro_env.jit.records import new
 from retro_env.sight.escape import LEAST_MEA, escape_angles
 from retro_env.sim.duel import tank_states
@@ -26,7 +26,9 @@ def predicted_mea(source, target, speed, side, velocity):
     steps = np.c_[np.sin(headings), np.cos(headings)]
     places, angles, done = np.tile(target, (len(steps), 1)), 0 * headings, headings > 99
     for tick in range(1, 200):
-        velocity = min(velocity + (2 if velocity <= -2 else 1 - velocity / 2 if velocity < 0 else 1), 8)
+        velocity = min(
+            velocity + (2 if velocity <= -2 else 1 - velocity / 2 if velocity < 0 else 1), 8
+        )
         places = np.clip(places + velocity * steps, 18, (782, 582))
         angles = np.where(done, angles, side * wrap(np.arctan2(*(places - source).T) - line))
         done |= np.hypot(*(places - source).T) <= speed * tick
@@ -38,17 +40,27 @@ def test_the_closed_form_mea_is_close_to_prediction():
     random, field, errors = np.random.default_rng(0), new(Percept, width=800, height=600), []
     while len(errors) < 400:
         source, target = random.uniform(18, (782, 582), (2, 2))
-        speed, lateral, way = random.uniform(11, 19.7), random.uniform(0, 8), random.choice([-1.0, 1.0])
+        speed, lateral, way = (
+            random.uniform(11, 19.7),
+            random.uniform(0, 8),
+            random.choice([-1.0, 1.0]),
+        )
         if math.dist(source, target) > 200:
             closed = escape_angles(field, *source, *(target - source), speed, way, lateral)
             for angle, sign in zip(closed, (1, -1), strict=True):
-                errors.append(abs(angle - predicted_mea(source, target, speed, sign * way, sign * lateral)))
+                errors.append(
+                    abs(angle - predicted_mea(source, target, speed, sign * way, sign * lateral))
+                )
     print(f"mean error {np.mean(errors):.4f} rad, 95% within {np.percentile(errors, 95):.4f}")
     assert np.mean(errors) < 0.02 and np.percentile(errors, 95) < 0.05
 
 
 def to_wall(tank, sign):
-    step = sign * math.copysign(1, tank.velocity + 1e-6) * np.array([math.sin(tank.heading), math.cos(tank.heading)])
+    step = (
+        sign
+        * math.copysign(1, tank.velocity + 1e-6)
+        * np.array([math.sin(tank.heading), math.cos(tank.heading)])
+    )
     return np.min((np.where(step > 0, (782, 582), 18) - tank[:2]) / (step + 1e-15))
 
 
@@ -64,11 +76,17 @@ def test_a_tanks_attributes_follow_from_its_true_motion(prefix, seat):
         bearing = math.atan2(target.x - shooter.x, target.y - shooter.y)
         gain = abs(target.velocity) - abs(history[-1][0].velocity) if history else 0
         steady = 0 if gain < -1e-6 else steady + 1
-        seen = {name.removeprefix(f"{prefix}_"): value for name, value in zip(TARGETING, observation, strict=True)}
+        seen = {
+            name.removeprefix(f"{prefix}_"): value
+            for name, value in zip(TARGETING, observation, strict=True)
+        }
         history.append((target, shooter, seen))
         if tick < 110:
             continue
-        lateral, distance = target.velocity * math.sin(target.heading - bearing), math.dist(target[:2], shooter[:2])
+        lateral, distance = (
+            target.velocity * math.sin(target.heading - bearing),
+            math.dist(target[:2], shooter[:2]),
+        )
         expected = {
             "distance": distance,
             "flight_time": distance / 14,
@@ -87,7 +105,9 @@ def test_a_tanks_attributes_follow_from_its_true_motion(prefix, seat):
         (then, _, wave), source = history[-age - 1], history[-age][1]
         aim, now = (math.atan2(tank.x - source.x, tank.y - source.y) for tank in (then, target))
         offset = wrap(now - aim) * wave["direction"]
-        expected["guess_factor"] = np.clip(offset / wave["forward_mea" if offset > 0 else "reverse_mea"], -1, 1)
+        expected["guess_factor"] = np.clip(
+            offset / wave["forward_mea" if offset > 0 else "reverse_mea"], -1, 1
+        )
         assert {name: seen[name] for name in expected} == pytest.approx(expected, abs=2e-3)
 
 

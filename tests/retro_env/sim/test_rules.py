@@ -40,7 +40,9 @@ def test_a_turn_that_ends_by_a_compass_point_snaps_to_it(miss, snaps):
 
 def test_a_turn_cut_short_by_its_limit_does_not_snap():
     duel = Duel(start=[(100, 300, math.pi - math.radians(10) - 5e-6), APART[1]])
-    assert run(duel, 1, Command(turn=1)).tanks[0].heading == pytest.approx(math.pi - 5e-6, abs=1e-12)
+    assert run(duel, 1, Command(turn=1)).tanks[0].heading == pytest.approx(
+        math.pi - 5e-6, abs=1e-12
+    )
 
 
 def test_inactivity_takes_the_last_tenth_at_once_and_then_kills():
@@ -96,7 +98,9 @@ def test_no_two_bullets_pass_through_each_other():
                 commands.append(Command(gun_turn=turn, fire=random.uniform(0.1, 1)))
             duel.step(*commands)
             told = duel.percepts[0]
-            collisions += (told.events["kind"][: told.event_count] == percept.BULLETS_COLLIDED).sum()
+            collisions += (
+                told.events["kind"][: told.event_count] == percept.BULLETS_COLLIDED
+            ).sum()
             now = {(b.owner, b.heading): (b.x, b.y) for b in duel.bullets}
             steps = [(key[0], np.array(before[key] + now[key])) for key in now.keys() & before]
             assert not any(crosses(a, b) for i, a in steps for j, b in steps if i < j)
@@ -113,7 +117,9 @@ def test_starts_are_inside_apart_and_seeded():
     assert Duel(400, 400, seed=7).tanks == duels[7].tanks != duels[8].tanks
 
 
-@pytest.mark.parametrize("clone", [Duel.copy, copy.deepcopy, lambda d: pickle.loads(pickle.dumps(d))])
+@pytest.mark.parametrize(
+    "clone", [Duel.copy, copy.deepcopy, lambda d: pickle.loads(pickle.dumps(d))]
+)
 def test_a_copy_goes_on_alike_and_apart(clone):
     push = Command(100, turn=0.02, fire=1)
     duel = run(Duel(seed=3), 35, push, push)

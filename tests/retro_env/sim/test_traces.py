@@ -9,7 +9,9 @@ from retro_env import Command, Duel
 
 HERE = Path(__file__).parent
 FULL_SET = HERE.parents[3] / "shared" / "engine-traces"
-TRACES = {path.name: path for folder in (HERE / "traces", FULL_SET) for path in folder.glob("*.npz")}
+TRACES = {
+    path.name: path for folder in (HERE / "traces", FULL_SET) for path in folder.glob("*.npz")
+}
 HEADINGS = slice(2, 5)
 
 
