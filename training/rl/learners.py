@@ -12,6 +12,7 @@ from retro_env.training.rl.fast.buffer import FastBuffer
 from retro_env.training.rl.fast.policy import FastPolicy
 from retro_env.training.rl.recipe import Recipe
 
+RAW_LOG_STD = -1.5  # the usual deviation of 1 would swing the gun 30 degrees a tick
 FINAL_RATE = 0.05  # of the first learning rate
 EXPLORING, FINAL_EXPLORATION = 0.2, 0.03  # DQN's random actions fall over this share of a run
 TARGET_UPDATES = 100  # DQN's gradient steps between copies to its target network
@@ -25,6 +26,7 @@ def make_model(recipe: Recipe, env: VecEnv, seed: int) -> BaseAlgorithm:
         tactical = recipe.env_settings.actions == "tactical"
         if tactical:
             network |= {"settings": recipe.settings, "hints": recipe.hints}
+        network["log_std_init"] = RAW_LOG_STD
         options["n_epochs"] = options.pop("epochs")
         options["batch_size"] = min(options["batch_size"], options["n_steps"] * env.num_envs)
         return PPO(
@@ -32,8 +34,8 @@ def make_model(recipe: Recipe, env: VecEnv, seed: int) -> BaseAlgorithm:
         )
     network["optimizer_kwargs"] = {"fused": True}
     if recipe.algo == "sac":
-        # Rewards are about 0.1 a hit, which the usual first temperature of 1 would drown.
-        return SAC("MlpPolicy", ent_coef="auto_0.003", **options)
+        # Rewards are about 0.1 a hit, which the usual temperature and entropy would drown.
+        return SAC("MlpPolicy", ent_coef="auto_0.003", target_entropy=-8.0, **options)
     interval = TARGET_UPDATES * env.num_envs // options["gradient_steps"]
     return DQN(
         "MlpPolicy", train_freq=1, target_update_interval=max(interval, env.num_envs), **options

@@ -32,17 +32,20 @@ ACTIONS = {
     "sac": ("raw",),
     "dqn": ("aim", "dodge"),
 }
-_SHARED = {"layers": [64, 64], "gamma": 0.99}
-_OFF_POLICY = {**_SHARED, "buffer_size": 500_000, "learning_starts": 10_000, "gradient_steps": 1}
+_OFF_POLICY = {
+    **{"layers": [64, 64], "envs": 64, "n_steps": 8, "batch_size": 256, "gamma": 0.99},
+    **{"learning_starts": 10_000, "gradient_steps": 1},
+}
 DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {
-        **_SHARED,
-        **{"envs": 512, "n_steps": 64, "batch_size": 4096, "epochs": 2, "learning_rate": 3e-3},
-        **{"gamma": 0.997, "gae_lambda": 0.95, "clip_range": 0.2, "ent_coef": 0.003},
+        **{"layers": [64, 64], "envs": 512, "n_steps": 64, "batch_size": 4096, "gamma": 0.997},
+        **{"learning_rate": 3e-3, "epochs": 2, "gae_lambda": 0.95, "clip_range": 0.2},
+        "ent_coef": 0.003,
     },
-    "sac": {**_OFF_POLICY, "envs": 64, "batch_size": 256, "learning_rate": 1e-3, "n_steps": 16},
-    "dqn": {**_OFF_POLICY, "envs": 64, "batch_size": 256, "learning_rate": 1e-3, "n_steps": 8},
+    "sac": {**_OFF_POLICY, "learning_rate": 2e-3, "buffer_size": 100_000},
+    "dqn": {**_OFF_POLICY, "learning_rate": 1e-3, "buffer_size": 500_000},
 }
+SAC_FRAME_SKIP = 8  # one tick's action changes the return too little for a critic to see
 # A step of RetroAim-v0 is a whole shot, and its reward comes within a few.
 AIM_DEFAULTS = {
     "ppo": {"gamma": 0.8, "envs": 256, "batch_size": 2048},
@@ -148,6 +151,8 @@ def make_recipe(**choices: Any) -> Recipe:
     implied = dict(ENV_SETTINGS[env])
     if own.get("league"):
         implied |= {"opponent": LEAGUE_OPPONENTS, "rounds": LEAGUE_ROUNDS}
+    if algo == "sac" and env == "RetroDuel-v0":
+        implied |= {"actions": "raw", "frame_skip": SAC_FRAME_SKIP}
     if own.get("hints"):
         implied["attributes"] = "adaptive"
     settings = Settings.from_keywords(implied | choices)
