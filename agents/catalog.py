@@ -11,6 +11,7 @@ MOVEMENTS = {
     "orbiter": ("movement.simple:ORBITER", "Orbits at 400 px and reverses at random."),
     "stop-and-go": ("movement.simple:STOP_AND_GO", "Moves a short way after each enemy shot."),
     "rammer": ("movement.simple:RAMMER", "Drives at the enemy."),
+    "skipper": ("movement.retrogirl:SKIPPER", "Orbits in random dashes, and keeps no state."),
     "surfer": ("movement.surfer:SURFER", "SimpleBot's wave surfing."),
     "champion-surfer": ("movement.champion.surfer:CHAMPION_SURFER", "The champion's wave surfing."),
 }
@@ -21,11 +22,16 @@ GUNS = {
     "circular": ("guns.simple:CIRCULAR", "Assumes a constant speed and turn rate."),
     "random": ("guns.simple:RANDOM", "Fires at a random GuessFactor."),
     "knn": ("guns.knn:KNN", "SimpleBot's nearest-neighbour gun."),
+    "perceptual": ("guns.evolved:PERCEPTUAL", "RetroGirl's evolved gun, which keeps no state."),
+    "perceptual-stateful": ("guns.evolved:PERCEPTUAL_STATEFUL", "The same, with history."),
+    "tree": ("guns.evolved:TREE", "An evolved decision tree."),
+    "hybrid": ("guns.hybrid:HYBRID", "An evolved gun for a battle's first 4 shots, then knn."),
     "learned": ("guns.learned:LEARNED", "Nearest neighbours with a trained embedding and prior."),
 }
 BOTS = {
     "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
+    "retrogirl": ("movement.retrogirl:RETROGIRL", "skipper+perceptual: wholly stateless."),
     "champion": ("bots:CHAMPION", "champion-surfer+learned: our best scripted bot."),
 }
 

@@ -1,5 +1,6 @@
 """Arguments and flags that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,6 +8,10 @@ from typer import Argument, Option
 PLAYERS = "a run folder, a policy.npz, a bot's name, 'movement+gun' or module:attr"
 
 PolicyArgument = Annotated[str, Argument(metavar="POLICY", help=f"The player: {PLAYERS}.")]
+Recordings = Annotated[
+    Path | None,
+    Argument(metavar="[FOLDER]", help="Of recordings.", show_default="the built-in bots, recorded"),
+]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 Seed = Annotated[int, Option(help="Fixes the battles.")]
 Battles = Annotated[int, Option(help="Battles against each opponent.")]

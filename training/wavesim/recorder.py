@@ -1,5 +1,6 @@
 """Recording battles in the simulator."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from retro_env.sim.percept import FIRED, MAX_EVENTS
 from retro_env.sim.state import World
 from retro_env.sim.tick import round_over
 from retro_env.training.wavesim import recording as columns
-from retro_env.training.wavesim.folders import SURFER, Battle
+from retro_env.training.wavesim.folders import SURFER, Battle, find_battles
 from retro_env.training.wavesim.recording import MAX_ROWS, Recording
 
 SHOOTER = "orbiter+circular"
@@ -82,3 +83,7 @@ def built_in_battles(rounds: int = 12) -> list[Battle]:
         Battle(target, kind, record_battle(SHOOTER, target, seed, rounds=rounds))
         for seed, (target, kind) in enumerate(kinds.items())
     ]
+
+
+def battles_in(folder: Path | None) -> list[Battle]:
+    return built_in_battles() if folder is None else find_battles(folder)

@@ -1,0 +1,116 @@
+"""`retro evolve`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from retro_env.training.cli import options
+from retro_env.training.cli.commands.train import INTERRUPTED
+from retro_env.training.cli.output import note, percent, progress_bar
+from retro_env.training.files import PARTIAL_PREFIX, new_folder, require_new
+
+if TYPE_CHECKING:
+    from retro_env.training.evolution.run import Checkpoint, Recipe
+
+SIZES = {"knn": {"points": 256}, "tree": {"height": 8}}
+
+
+def evolve(
+    folder: options.Recordings = None,
+    genome: Annotated[str | None, Option(help="knn or tree.", show_default="knn")] = None,
+    attributes: Annotated[
+        str | None,
+        Option(help="perceptual, stateful, or names with commas.", show_default="perceptual"),
+    ] = None,
+    points: Annotated[int | None, Option(help="Of a knn genome.", show_default="256")] = None,
+    height: Annotated[int | None, Option(help="Of a tree.", show_default="8")] = None,
+    population: Annotated[int | None, Option(show_default="16")] = None,
+    generations: Annotated[int | None, Option(show_default="150")] = None,
+    seed: Annotated[int | None, Option(show_default="0")] = None,
+    out: Annotated[
+        Path | None, Option(help="The run folder.", show_default="runs/evolve-N")
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Continue the run, to a new total length if one is given.")
+    ] = False,
+) -> None:
+    """Evolve a gun on recorded battles."""
+    from retro_env.agents.guns.evolved import GENOME
+    from retro_env.agents.guns.evolved.genome import KINDS, attribute_set
+    from retro_env.control.names import choose
+    from retro_env.training.evolution import run
+    from retro_env.training.wavesim.recorder import battles_in
+
+    if resume and out is None:
+        raise ValueError("Name the run to resume with --out.")
+    layout = _given(
+        kind=None if genome is None else choose("genome", genome, KINDS),
+        attributes=None if attributes is None else attribute_set(attributes),
+        points=points,
+        height=height,
+    )
+    source = None if folder is None else str(folder.expanduser().resolve())
+    choices = _given(folder=source, population=population, generations=generations, seed=seed)
+    out = out and out.expanduser()
+    state = _starting_point(out, resume, layout, choices)
+    recordings = state.recipe.folder
+    battles = battles_in(Path(recordings) if recordings else None)
+    shots = run.split_shots(battles, state.recipe.layout)
+    out = out or new_folder("evolve")
+    try:
+        with progress_bar() as bar:
+            task = bar.add_task("", total=state.recipe.generations, completed=len(state.history))
+            for state in run.evolve(state, *shots, out):  # noqa: B020
+                rates = "training {}, validation {}".format(*map(percent, state.history[-1]))
+                done = len(state.history)
+                bar.update(task, completed=done, description=f"generation {done}: {rates}")
+    except KeyboardInterrupt:
+        note(f"Stopped. To continue: retro evolve --resume --out {shlex.quote(str(out))}")
+        raise Exit(INTERRUPTED) from None
+    best = max(held_out for _, held_out in state.history)
+    note(f"Saved {out / GENOME}, which hits {percent(best)} of shots at the validation bots.")
+
+
+def _given(**values: Any) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _recipe(layout: dict[str, Any], choices: dict[str, Any]) -> "Recipe":
+    from pydantic import ValidationError
+
+    from retro_env.agents.policies.policy import first_fault
+    from retro_env.training.evolution.run import Recipe
+
+    try:
+        return Recipe.model_validate({**choices, "layout": layout})
+    except ValidationError as error:
+        raise ValueError(first_fault(error).replace("'layout.", "'")) from None
+
+
+def _starting_point(
+    out: Path | None, resume: bool, layout: dict[str, Any], choices: dict[str, Any]
+) -> "Checkpoint":
+    from retro_env.agents.guns.evolved.genome import SETS
+    from retro_env.training.evolution.run import CHECKPOINT, Checkpoint, read_checkpoint
+
+    if out and resume:
+        for partial in out.glob(f"{PARTIAL_PREFIX}*"):  # left by a run that was killed
+            partial.unlink()
+    if out and resume and (out / CHECKPOINT).exists():
+        state = read_checkpoint(out)
+        before = state.recipe.model_dump()
+        for name, value in (layout | choices).items():
+            old = (before | before["layout"])[name]
+            if value != old and name not in ("generations", "folder"):
+                raise ValueError(f"The run in {out} has {name} {old}, which cannot change.")
+        note(f"Resuming {out} after generation {len(state.history)}.")
+        return state.model_copy(update={"recipe": _recipe(before["layout"], before | choices)})
+    if out:
+        require_new(out, "it holds no checkpoint." if resume else "add --resume, or another --out.")
+    if resume:
+        note(f"{out} has no checkpoint yet, so the run starts afresh.")
+    kind = layout.get("kind", "knn")
+    defaults = {"kind": kind, "attributes": SETS["perceptual"], **SIZES[kind]}
+    return Checkpoint(recipe=_recipe(defaults | layout, choices))

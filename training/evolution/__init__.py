@@ -1,0 +1,1 @@
+"""Evolving guns with a genetic algorithm."""
