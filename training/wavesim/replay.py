@@ -10,7 +10,7 @@ from retro_env.control.roster import Roster
 from retro_env.jit.arithmetic import maximum
 from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.random import state_from
-from retro_env.jit.records import Array, aligned_bytes, as_records
+from retro_env.jit.records import Array, new
 from retro_env.jit.trig import heading_of, sincos
 from retro_env.sight.state import Sight
 from retro_env.sight.tracking import sense
@@ -114,7 +114,7 @@ def _replay(
 def aim(gun: Gun, recording: Recording, one_round: bool = False, seed: int = 0) -> Array:
     """The heading that a blank `gun` gives for each row with a shot by tank 0; elsewhere NaN."""
     roster = Roster([Bot(gun=Gun(gun.aim))], 1)
-    sight = as_records(aligned_bytes(1, Sight.dtype.itemsize), Sight)[0]
+    sight = new(Sight)
     sight.percept.width, sight.percept.height = recording.field
     battle = recording.tick, recording.tanks, recording.shot, strikes_of(recording)
     headings = np.full(len(recording.tick), np.nan)

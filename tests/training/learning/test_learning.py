@@ -16,7 +16,7 @@ from retro_env.training.wavesim.scoring import flights_of, would_hit
 @pytest.fixture(scope="module")
 def recordings():
     targets = ("oscillator+linear", "orbiter+linear")
-    return [record_battle("orbiter+circular", target, rounds=18) for target in targets]
+    return [record_battle("orbiter+circular", target, rounds=28) for target in targets]
 
 
 @pytest.fixture(scope="module")
