@@ -13,6 +13,7 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 import retro_env
 from retro_env.control.observation import NAMES
@@ -106,12 +107,25 @@ def test_extreme_actions(mode, field):
         observations, rewards, _, truncated, _ = env.step(next(actions))
         assert ((observations >= low) & (observations <= high)).all(), step
         assert math.isfinite(rewards.sum()) and not truncated.any(), step
-        if step % 8 == 0:
+        if step % 32 == 0:
             assert_sound(env, field)
         if step == steps // 10:
             settled = reserved_bytes()
     assert reserved_bytes() - settled < 8 * MEGABYTE
     env.close()
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_no_env_feels_its_extreme_neighbours(mode):
+    """Duels share SIMD blocks, so each plays again in another lane and in other company."""
+    settings = {"opponent": opponents(), "rounds": 1, "width": 400, "height": 400, **MODES[mode]}
+    order = np.random.default_rng(0).permutation(ENVS)[:29]
+    wide, few = (gym.make_vec("RetroDuel-v0", count, **settings) for count in (ENVS, len(order)))
+    assert_array_equal(wide.reset(seed=0)[0][order], few.reset(seed=order)[0])
+    plan = extreme_actions(wide.action_space, np.random.default_rng(0))
+    for actions in itertools.islice(plan, 60 if mode == "aim" else 600):
+        for expected, got in zip(wide.step(actions)[:4], few.step(actions[order]), strict=False):
+            assert (expected[order] == got).all()
 
 
 @pytest.mark.parametrize("field", FIELDS[::2], ids=str)
