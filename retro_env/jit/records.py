@@ -67,8 +67,9 @@ class Record:
 
 
 def fields_of(kind: type[Record]) -> dict[str, Field]:
+    arrays = {name: value for name, value in vars(kind).items() if isinstance(value, Field)}
     return {
-        name: vars(kind).get(name) or Field(annotation, (), True)
+        name: arrays.get(name) or Field(annotation, (), True)
         for name, annotation in inspect.get_annotations(kind, eval_str=True).items()
         if get_origin(annotation) is not ClassVar
     }

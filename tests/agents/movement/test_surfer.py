@@ -58,7 +58,7 @@ def test_danger_falls_with_the_gap_and_is_weighted_by_damage(speed, damage):
 
 class Log(Record):
     count: int
-    rows: list[list[float]] = array(float, 30_000, 7)
+    rows: list[list[float]] = array(float, 100_000, 6)
 
 
 @numba.njit
@@ -74,7 +74,7 @@ def forecaster(sight: Sight, mind: Mind, wave: Wave, log: Log):
     first = wave_of(sight.enemy, percept.tick + 1)
     if phase == 0:
         for each, ticks in ((first, 12), (wave, 25)):
-            each.x, each.y, each.speed, each.tick = 0, 0, 1e4, percept.tick + ticks - 0.5
+            each.x, each.y, each.speed, each.tick = -1e5, 0, 1e5 / (ticks - 0.5), percept.tick
         plans = [Plan(spread(way), spread(-0.2), spread(8.0)) for way in (1.0, -1.0)]
         places = predict(sight, first, wave, plans[0], plans[1])
         note(log, (lane(places[0], 0), lane(places[1], 0), lane(places[2], 0), lane(places[3], 0)))

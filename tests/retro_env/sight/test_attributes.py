@@ -94,7 +94,7 @@ def test_a_tanks_attributes_follow_from_its_true_motion(prefix, seat):
             "advancing_velocity": -target.velocity * math.cos(target.heading - bearing),
             "acceleration": max(gain, -2),
             "since_deceleration": min(steady, 64),
-            "direction": np.sign(lateral) or seen["direction"],
+            "direction": np.sign(round(lateral, 6)) or seen["direction"],
             "turn_rate": wrap(target.heading - history[-2][0].heading) * seen["direction"],
             "wall_ahead": min(to_wall(target, 1), 600),
             "wall_behind": min(to_wall(target, -1), 600),

@@ -59,7 +59,7 @@ def test_a_death_adds_ten_to_the_pool_which_resets_the_idle_count():
 
 
 def test_two_can_die_together_and_neither_survives():
-    duel = set_energy(Duel(start=[(100, 300, math.pi / 2), (300, 310, -math.pi / 2)]), 5, 5)
+    duel = set_energy(Duel(start=[(100, 300, math.pi / 2), (300, 310, -math.pi / 2)]), 9, 9)
     while not duel.done:
         duel.step(Command(fire=3), Command(fire=3))
     assert [tank.alive for tank in duel.tanks] == [False, False]
