@@ -32,7 +32,7 @@ BOTS = {
     "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
     "retrogirl": ("movement.retrogirl:RETROGIRL", "skipper+perceptual: wholly stateless."),
-    "champion": ("bots:CHAMPION", "champion-surfer+learned: our best scripted bot."),
+    "champion": ("bots:CHAMPION", "Our best scripted bot: champion-surfer+learned, thriftier."),
 }
 
 for _register, _table in (

@@ -37,3 +37,7 @@ def choose_power(sight: Sight, mind: Mind, memory: NoMemory, rule: PowerRule) ->
 POWER_RULE = Part(
     choose_power, new(PowerRule, usual=1.95, point_blank=150, sure_rate=0.28, thrift=0.04)
 )
+# A bot that is seldom hit wins by outlasting its enemy, so the champion spends less.
+THRIFTY_RULE = Part(
+    choose_power, new(PowerRule, usual=1.95, point_blank=150, sure_rate=0.26, thrift=0.02)
+)

@@ -124,14 +124,14 @@ def champion(sight: Sight, mind: Mind, known: Knowledge, style: Style) -> None:
 TUNING = new(
     Tuning,
     priors=[0.2, 0.15, 0.1, 0.15, 0.15, 0.15, 0.05, 0.05],
-    learning_rate=0.4,
-    forgetting=0.002,
-    blur=10.0,
-    recency=20.0,
-    noise=0.1,
-    flatten_above=0.05,
+    learning_rate=0.2,
+    forgetting=0.001,
+    blur=7.0,
+    recency=30.0,
+    noise=0.2,
+    flatten_above=0.03,
 )
 STYLE = new(
-    Style, tuning=TUNING, near=300, far=520, crowding=300, caution=0.02, second_wave=0.6, margin=3
+    Style, tuning=TUNING, near=380, far=600, crowding=300, caution=0.02, second_wave=0.45, margin=2
 )
 CHAMPION_SURFER = Part(champion, STYLE)

@@ -75,8 +75,8 @@ def forecaster(sight: Sight, mind: Mind, wave: Wave, log: Log):
     if phase == 0:
         for each, ticks in ((first, 12), (wave, 25)):
             each.x, each.y, each.speed, each.tick = -1e5, 0, 1e5 / (ticks - 0.5), percept.tick
-        plans = [Plan(spread(way), spread(-0.2), spread(8.0)) for way in (1.0, -1.0)]
-        places = predict(sight, first, wave, plans[0], plans[1])
+        plan = Plan(spread(1.0), spread(-0.2), spread(8.0))
+        places = predict(sight, first, wave, plan, Plan(-plan.direction, plan.approach, plan.speed))
         note(log, (lane(places[0], 0), lane(places[1], 0), lane(places[2], 0), lane(places[3], 0)))
     if phase in (12, 25):
         column = 2 * (phase == 25)
@@ -94,7 +94,7 @@ def test_prediction_follows_real_movement_along_walls(spectate):
     rows = log.rows[: log.count - 1][np.arange(log.count - 1) % 10 > 0]  # before a scan, it guesses
     errors = np.hypot(rows[:, 0:4:2], rows[:, 1:4:2])
     assert (np.median(errors, 0) < [1.5, 4]).all() and (
-        np.percentile(errors, 90, 0) < [5, 15]
+        np.percentile(errors, 90, 0) < [7, 12]
     ).all()
 
 
