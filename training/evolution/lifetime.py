@@ -87,7 +87,7 @@ def _live_as_points(layout: Layout, genome: Array, shots: Shots, brain: Brain) -
     places[:, :count] = genes.coordinates / 255
     edges, masses = fitness.blank_edges(brain), np.zeros(layout.cells)
     pulls, stretch = np.zeros_like(places), np.zeros_like(places[0])
-    rate = _share_shots(brain, tuple(shots), places, scales, (edges, masses, pulls, stretch))
+    rate = _share_shots(brain, (*shots,), places, scales, (edges, masses, pulls, stretch))
 
     everything = masses.sum() + 1e-12
     places += POINT_RATE * pulls / (masses[:, None] + fitness.PRIOR * everything)

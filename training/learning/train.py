@@ -5,6 +5,7 @@ present weights, torch learns from its evidence, and so on.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -69,8 +70,9 @@ def descend(
     random = np.random.default_rng(seed)
     logarithms = list(model.parameters(recurse=False))
     matrices = [tensor for layer in model.children() for tensor in layer.parameters()]
+    kinds: list[dict[str, Any]] = [{"params": matrices}, {"params": logarithms, "weight_decay": 0}]
     optimiser = torch.optim.AdamW(
-        [{"params": matrices}, {"params": logarithms, "weight_decay": 0.0}],
+        kinds,
         betas=(0.9, 0.99),
         weight_decay=WEIGHT_DECAY,
         fused=True,

@@ -10,13 +10,14 @@ import numpy as np
 
 from retro_env.control.bot import Gun, compiled
 from retro_env.jit.records import Array
-from retro_env.training.evaluation.results import Interval
+from retro_env.training.evaluation.results import Interval, rate
 from retro_env.training.wavesim.folders import Battle
 from retro_env.training.wavesim.replay import aim
 from retro_env.training.wavesim.scoring import flights_of, would_hit
 
 RECORDED = "recorded"  # the shooter's own aim, which stands for no Gun
-Item, Answer = TypeVar("Item"), TypeVar("Answer")
+Item = TypeVar("Item")
+Answer = TypeVar("Answer")
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,12 @@ def hit_rates(scores: Iterable[list[Score]]) -> Array:
     return np.array([[s.hits / s.shots for s in row] for row in scores if row[0].shots])
 
 
-def mean_of(values: Array) -> tuple[float, Interval | None]:
-    """The mean over bots, with its 95% t interval."""
-    from scipy.special import stdtrit
+def mean_rate(rates: Array) -> tuple[float, Interval | None]:
+    """Over bots, with its 95% t interval."""
+    return rate(rates, np.ones(len(rates)))
 
-    mean, count = float(np.mean(values)), len(values)
-    if count < 2:
-        return mean, None
-    margin = float(stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count))
-    return mean, (mean - margin, mean + margin)
+
+def mean_gain(rates: Array, baseline: Array) -> tuple[float, Interval | None]:
+    """Paired by bot. A gain lies from -1 to 1, and is mapped to a rate and back."""
+    mean, interval = mean_rate((rates - baseline + 1) / 2)
+    return 2 * mean - 1, interval and (2 * interval[0] - 1, 2 * interval[1] - 1)

@@ -133,5 +133,5 @@ def express(layout: Layout, genome: Array) -> Brain:
             f"This layout takes {layout.size} bytes; got {genome.shape} {genome.dtype}."
         )
     brain = blank_brain(layout)
-    _grow(brain, np.require(genome, requirements="CW"))
+    _grow(brain, genome.copy())
     return brain

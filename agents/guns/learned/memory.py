@@ -84,7 +84,7 @@ def log_tick(sight: Sight, memory: Experience, weights: Weights, features: Array
     describe(sight, memory, wave, features)
     embed(weights, features, embedding)
     for axis in range(EMBEDDING):
-        sample.embedding[axis] = np.int32(embedding[axis])
+        sample.embedding[axis] = int(embedding[axis])
     sample.number, sample.factor, sample.real, sample.known = number, 0.0, 0.0, 0.0
     if number % NEAR == 0:
         for start in range(number, number + NEAR, WIDTH):

@@ -64,18 +64,18 @@ def _named_gun(name: str) -> tuple[str, "Gun | None"]:
 
 
 def _print_rates(kind: str, scores: list[list["Score"]]) -> None:
-    from retro_env.training.wavesim.results import hit_rates, mean_of
+    from retro_env.training.wavesim.results import hit_rates, mean_gain, mean_rate
 
     rates, names = hit_rates(scores), [score.gun for score in scores[0]]
     title = f"{kind}: {len(rates)} with {sum(row[0].shots for row in scores):,} shots"
 
     def shown(mean: float, interval: tuple[float, float] | None, sign: str = "") -> str:
-        ends = " ({:{s}.2f} to {:{s}.2f})".format(*interval, s=sign) if interval else ""
-        return f"{mean:{sign}.2f}{ends}"
+        ends = " to ".join(f"{100 * end:{sign}.2f}" for end in interval or ())
+        return f"{100 * mean:{sign}.2f}" + (f" ({ends})" if ends else "")
 
     rows = [
-        [name, shown(*mean_of(column)), shown(*mean_of(column - 100 * rates[:, 0]), "+") * (i > 0)]
-        for i, (name, column) in enumerate(zip(names, 100 * rates.T, strict=False))
+        [name, shown(*mean_rate(column)), shown(*mean_gain(column, rates[:, 0]), "+") if i else ""]
+        for i, (name, column) in enumerate(zip(names, rates.T, strict=False))
     ]
     columns = ["gun", "hit rate, %", f"paired gain on {names[0]}"]
     print_table(columns, rows, f"{title}; means and 95% intervals over bots")
