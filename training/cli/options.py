@@ -10,7 +10,7 @@ PLAYERS = "a run folder, a policy.npz, a bot's name, 'movement+gun' or module:at
 PolicyArgument = Annotated[str, Argument(metavar="POLICY", help=f"The player: {PLAYERS}.")]
 Recordings = Annotated[
     Path | None,
-    Argument(metavar="[FOLDER]", help="Of recordings.", show_default="the built-in bots, recorded"),
+    Argument(metavar="FOLDER", help="Of recordings.", show_default="the built-in bots, recorded"),
 ]
 Json = Annotated[bool, Option("--json", help="Print only JSON.")]
 Seed = Annotated[int, Option(help="Fixes the battles.")]

@@ -57,7 +57,7 @@ class Recording:
             if given.shape != (count, *row):
                 raise ValueError(f"{name} has shape {given.shape}, and should have {(count, *row)}")
             with np.errstate(all="ignore"):
-                converted = np.ascontiguousarray(given, kind)
+                converted: Array = np.ascontiguousarray(given, kind)
             if kind is not np.float32:
                 _require(converted == given, f"{name} is no {np.dtype(kind)}")
             setattr(self, name, converted)

@@ -1,12 +1,15 @@
 import json
 import random
+import re
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+from retro_env.agents.guns.evolved import load_gun
 from retro_env.training.cli.app import build
 from retro_env.training.evolution.run import read_checkpoint
 
@@ -108,3 +111,14 @@ def test_retrain_writes_a_gun(tmp_path, folder):
     assert "shipped" in retro("retrain", folder, "--epochs", 1, "--sparring", 0, "--out", out)
     rows = json.loads(retro("wavesim", folder, "--gun", out, "--json"))
     assert sum(row["hits"] for row in rows) > 0.4 * sum(row["shots"] for row in rows)
+
+
+def test_the_manual_s_examples(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[3] / "docs/guns.md").read_text(encoding="utf-8")
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
+    monkeypatch.chdir(tmp_path)
+    outputs = [retro(*line.partition("#")[0].split()[1:]) for line in blocks["sh"].splitlines()]
+    assert "runs/tree/genome.json" in outputs[-1]
+    Path("example.json").write_text(blocks["json"])
+    brain = load_gun("example.json").aim.parameters
+    assert (round(8 * float(brain.splits[0]), 1), *(brain.levels[:2] / 128 - 1)) == (2.7, 0, 0.75)
