@@ -6,7 +6,7 @@ from retro_env.sight.waves import Wave
 
 @kernel
 def situation(wave: Wave) -> tuple[float, float, float, float, float, float, float]:
-    """SimpleBot's seven. What counts of the time since deceleration is how many flights it spans."""
+    """SimpleBot's seven. The time since deceleration counts by how many flights it spans."""
     return (
         wave.flight_time * (1.0 / 80.0),
         wave.lateral_velocity * (1.0 / 8.0),

@@ -8,7 +8,7 @@ from retro_env.control.registry import find_bot
 
 @pytest.fixture
 def spectate():
-    """Two bots play; yields their arena after each tick, so that sights can be held to the truth."""
+    """Two bots play; yields their arena after each tick, to hold their sights to the truth."""
 
     def run(bot, opponent, ticks, duels=8, **settings):
         options = {"autoreset": NEXT_STEP, "player": find_bot(bot), "advising": True}

@@ -64,7 +64,7 @@ def learn(visits: Visits, track: Track, target: Body, tick: int) -> None:
 
 @routine
 def recall(visits: Visits, wave: Wave, scales: Array, offsets: Array, weights: Array) -> int:
-    """Where the target went on the sqrt(n) most alike waves, and their weights. Returns how many."""
+    """Where the target went on the sqrt(n) most alike waves, with weights. Returns how many."""
     stored = minimum(visits.count, MAX_POINTS)
     k = int(sqrt(stored))
     if k:

@@ -59,7 +59,7 @@ def bracket(values: Array, count: int, k: int, high: float, spare: int) -> tuple
     low, within = 0.0, count_within(values, count, high)
     while within > k + spare:
         middle = float(np.float32(0.5 * (low + high)))
-        if middle == low or middle == high:
+        if not low < middle < high:
             break
         found = count_within(values, count, middle)
         enough = found >= k
@@ -103,7 +103,7 @@ def find_nearest(
     found: Array,
     squares: Array,
 ) -> None:
-    """Fill `found` with the nearest of the first `count` points, and `squares` with their distances.
+    """Fill `found` with the nearest of the first `count` points; `squares` with their distances.
 
     Those are squared and Euclidean, after multiplying each attribute by its scale. The order is
     arbitrary, ties go to the later point, and `1 <= len(found) <= min(count, GROUPS)`.

@@ -17,19 +17,20 @@ from retro_env.control.observation import observation_space, select
 from retro_env.control.registry import find_bot
 from retro_env.control.roster import Roster, bytes_per_duel
 from retro_env.jit.random import state_from
-from retro_env.jit.records import Array, address, aligned_bytes, new, zeros
+from retro_env.jit.records import Array, address, aligned_bytes, fields_of, new, zeros
 from retro_env.jit.woven import LANES, Weave
 from retro_env.sight.state import Sight
 
 MAX_DUELS, MAX_THREADS, MAX_BYTES = 65_536, 256, 16 << 30
-GAINS: tuple[str, ...] = Gains.dtype.names or ()
+GAINS = tuple(fields_of(Gains))
+REAL_RESULTS = [i for i, name in enumerate(fields_of(Result)) if Result.dtype[name].kind == "f"]
 
 
 def check_memory(duels: int, crews: Sequence[Sequence[Bot]]) -> None:
     each = (Match.size + 2 * Sight.size) // LANES + sum(map(bytes_per_duel, crews))
     if duels * each > MAX_BYTES:
         raise ValueError(
-            f"{duels:,} duels with these bots need {duels * each / 2**30:.0f} GiB, and the limit is "
+            f"{duels:,} duels with these bots need {duels * each / 2**30:.0f} GiB and the limit is "
             f"{MAX_BYTES >> 30}: use at most {MAX_BYTES // each:,}."
         )
 
@@ -129,7 +130,7 @@ class Arena:
         self.terminated, self.truncated = np.zeros(duels, bool), np.zeros(duels, bool)
         self.gains = np.zeros((duels, len(GAINS)))
         self.results, self.shot_reports = zeros(Result, duels), zeros(ShotReport, duels)
-        self._result_bytes = self.results.view(np.uint8)
+        self._result_words = self.results.view(np.int64).reshape(duels, -1)
         shared = (
             "actions final_observations rewards terminated truncated gains results shot_reports"
         )
@@ -168,7 +169,9 @@ class Arena:
         if not self.started and not chosen.all():
             raise ResetNeeded("Reset every env once before using reset_mask.")
         seeds = [None] * self.duels if seeds is None else seeds
-        fresh = [i for i in np.flatnonzero(chosen) if seeds[i] is not None or not self.started]
+        fresh = [
+            i for i in np.flatnonzero(chosen).tolist() if seeds[i] is not None or not self.started
+        ]
         self.matches.columns["random"]["state"].flat[fresh] = [state_from(seeds[i]) for i in fresh]
         self.matches.columns["round"].flat[fresh] = -1
         self._arrays["restart"][:] = chosen
@@ -207,9 +210,12 @@ class Arena:
             self.raise_errors()
         return observations, status
 
-    def take_results(self) -> Array:
-        """A copy of `results`, which is zero where the last step ended no episode."""
-        return np.frombuffer(bytearray(self._result_bytes), Result.dtype)
+    def result_columns(self) -> list[Array]:
+        """A copy of each field of `results`, which is zero where the last step ended no episode."""
+        columns = list(self._result_words.copy().T)
+        for index in REAL_RESULTS:
+            columns[index] = columns[index].view(float)
+        return columns
 
     def _refusal(self, status: int) -> Exception:
         if status == NEEDS_RESET:

@@ -68,11 +68,11 @@ def run(location: int, observations: Array, helper: int) -> int:
         return status
     hall.observations = observations.ctypes.data
     if hall.threads == 1:
-        return SOME_ENDED if step_duels(hall, np.int64(0), hall.duels) else GOING_ON
+        return SOME_ENDED if step_duels(hall, 0, hall.duels) else GOING_ON
     for share in range(hall.share_count - 1, -1, -1):
         state = hall.shares + share * CACHE_LINE
         atomic_swap(state, atomic_load(state), WAITING)
-    work(hall, np.int64(0))
+    work(hall, 0)
     for share in range(hall.share_count):
         while atomic_load(hall.shares + share * CACHE_LINE) >= WAITING:
             pass

@@ -19,7 +19,7 @@ MIND_BYTES = Mind.dtype.itemsize
 class Slot(Record):
     function: int  # 0 for none
     memory: int  # its offset in the mind's
-    wiped_bytes: int
+    wiped: int  # bytes of it
     parameters: int
 
 
@@ -77,7 +77,7 @@ def enlist(crew: Crew, duel: int, number: int, seed: int) -> None:
     mind.memory = MIND_BYTES + duel % LANES * (crew.memory_stride - WORD_BYTES)
     for index in range(4):
         slot = program.slots[index]
-        wipe(address_of(mind) + mind.memory + slot.memory, slot.wiped_bytes)
+        wipe(address_of(mind) + mind.memory + slot.memory, slot.wiped)
 
 
 @kernel

@@ -22,7 +22,7 @@ def parts_of(bot: Bot) -> list[Part | None]:
 
 def layout(bot: Bot) -> tuple[list[tuple[int, int]], int]:
     """The offset and wiped size of each part's memory, and the size of them all."""
-    kinds: list[type[Record] | None] = [part and part.memory for part in parts_of(bot)]
+    kinds: list[type[Record] | None] = [part.memory if part else None for part in parts_of(bot)]
     if bot.script:
         kinds[PILOT] = ScriptMemory
     places, end = [], 0
@@ -72,7 +72,7 @@ class Roster:
     def _compile(self, number: int, bot: Bot, advising: bool) -> None:
         program, parts = self.programs[number], parts_of(bot)
         for slot, part, place in zip(program.slots, parts, layout(bot)[0], strict=True):
-            slot.memory, slot.wiped_bytes = place
+            slot.memory, slot.wiped = place
             if part:
                 slot.function = compiled(part.function).address
             if part and part.parameters is not None:

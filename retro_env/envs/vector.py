@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from retro_env.arena import state
+from retro_env.arena.arena import GAINS
 from retro_env.control.names import choose
 from retro_env.envs.base import RENDER_FPS, RENDER_MODES, RESULTS, ArenaInterface
 from retro_env.jit.records import Array
@@ -18,7 +19,7 @@ AUTORESETS = {
     AutoresetMode.SAME_STEP: state.SAME_STEP,
     AutoresetMode.DISABLED: state.DISABLED,
 }
-RESULT_KEYS = [(name, f"_{name}") for name in RESULTS]
+RESULT_MASKS, SHOT_KEYS = [f"_{name}" for name in RESULTS], ("shot", "hit_shots")
 
 
 def seeds_for(seed: int | Sequence[int | None] | None, count: int) -> list[Any]:
@@ -70,7 +71,10 @@ class RetroVectorEnv(ArenaInterface, VectorEnv):
         self.action_space = batch_space(arena.action_space, self.num_envs)
         self._same_step = autoreset_mode is AutoresetMode.SAME_STEP
         self._by_shot = arena.settings.actions == "aim"
-        self._everyone = np.ones((4, self.num_envs), bool)
+        # Masks are shared between keys and steps, so they are read-only.
+        everyone, keys = np.ones(self.num_envs, bool), GAINS + SHOT_KEYS * self._by_shot
+        everyone.setflags(write=False)
+        self._masks: dict[str, Any] = {f"_{name}": everyone for name in keys}
 
     def reset(
         self,
@@ -94,20 +98,12 @@ class RetroVectorEnv(ArenaInterface, VectorEnv):
         arena = self.arena
         arena.set_actions(actions, arena.actions.shape)
         observations, ended = arena.step()
-        gains, masks = arena.gains.T.copy(), self._everyone.copy()
-        info = {
-            "damage_dealt": gains[0],
-            "_damage_dealt": masks[0],
-            "damage_taken": gains[1],
-            "_damage_taken": masks[1],
-            "bonus_won": gains[2],
-            "_bonus_won": masks[2],
-            "bonus_lost": gains[3],
-            "_bonus_lost": masks[3],
-        }
+        info = self._masks.copy()
+        dealt, taken, won, lost = arena.gains.copy().T
+        info["damage_dealt"], info["damage_taken"] = dealt, taken
+        info["bonus_won"], info["bonus_lost"] = won, lost
         if self._by_shot:
-            for name in ("shot", "hit_shots"):
-                info[name], info[f"_{name}"] = arena.shot_reports[name].copy(), masks[0].copy()
+            info.update({name: arena.shot_reports[name].copy() for name in SHOT_KEYS})
         if ended:
             self._add_results(info)
         if self.render_mode == "human":
@@ -118,20 +114,17 @@ class RetroVectorEnv(ArenaInterface, VectorEnv):
     def _add_results(self, info: dict[str, Any]) -> None:
         arena = self.arena
         done = arena.terminated | arena.truncated
-        results = arena.take_results()
+        done.setflags(write=False)
         final = {} if self._same_step else info
-        for name, mask_name in RESULT_KEYS:
-            final[name], final[mask_name] = results[name], done.copy()
+        final.update(zip(RESULTS, arena.result_columns(), strict=False))
+        final.update(dict.fromkeys(RESULT_MASKS, done))
         if not self._same_step:
             return
         observations = np.empty(self.num_envs, object)
         for index in done.nonzero()[0].tolist():
             observations[index] = arena.final_observations[index].copy()
-        for key, values in info.items():
-            final[key] = (done if key[0] == "_" else values).copy()
-        info.update(
-            final_obs=observations, _final_obs=done, final_info=final, _final_info=done.copy()
-        )
+        final.update({key: done if key[0] == "_" else info[key].copy() for key in info})
+        info.update(final_obs=observations, _final_obs=done, final_info=final, _final_info=done)
 
     def render(self) -> Any:
         if self.render_mode != "rgb_array":

@@ -41,7 +41,7 @@ class ManyType(types.Type):
 
 
 class BlockType(ManyType):
-    """Woven records: a whole block or one lane of it. Only the active lanes take what is written."""
+    """Woven records: a whole block or one lane of it. Only active lanes take what is written."""
 
 
 class GatherType(ManyType):

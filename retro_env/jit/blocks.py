@@ -137,7 +137,7 @@ def row_viewer(kind: type[Record]) -> Any:
 
 
 def columns(kind: type[Record]) -> Any:
-    """Make `space(block)`: on the stack, one record of float32 fields for each of a block's lanes."""
+    """Make `space(block)`: on the stack, a record of float32 fields for each lane."""
     record = numba.from_dtype(kind.dtype)
 
     @intrinsic

@@ -42,7 +42,7 @@ def callback(function: Callable[..., None], arguments: tuple[Any, ...]) -> Any:
     function = getattr(function, "py_func", function)
     ours = layer_of(function) is not None
     options = OPTIONS if ours else {"error_model": "numpy", "boundscheck": True}
-    compiled = CFunc(function, (arguments, numba.void), locals={}, options=dict(options))
+    compiled: Any = CFunc(function, (arguments, numba.void), locals={}, options=dict(options))
     if ours:
         compiled._cache = KernelCache(function)
     compiled.compile()

@@ -11,7 +11,7 @@ from typing import Any
 
 import numba
 from numba.core import codegen, compiler
-from numba.core.types import unliteral
+from numba.core.types.misc import unliteral
 
 
 class _NoEngine:

@@ -1,18 +1,19 @@
 """SplitMix64: a random stream in one word, so that every duel and bot has its own."""
 
 import numbers
+from typing import Annotated, Any
 
 import numpy as np
 
 from retro_env.jit.decorators import kernel
-from retro_env.jit.records import Record, u64
+from retro_env.jit.records import Record
 
 GAMMA = np.uint64(0x9E3779B97F4A7C15)
 FIRST_MIX, SECOND_MIX = np.uint64(0xBF58476D1CE4E5B9), np.uint64(0x94D049BB133111EB)
 
 
 class Random(Record):
-    state: u64
+    state: Annotated[Any, np.uint64]
 
 
 def state_from(seed: int | None) -> int:
@@ -24,10 +25,10 @@ def state_from(seed: int | None) -> int:
 
 @kernel
 def next_word(random: Random) -> int:
-    random.state += GAMMA  # type: ignore[assignment]
+    random.state += GAMMA
     word = random.state
-    word = (word ^ (word >> np.uint64(30))) * FIRST_MIX  # type: ignore[assignment]
-    word = (word ^ (word >> np.uint64(27))) * SECOND_MIX  # type: ignore[assignment]
+    word = (word ^ (word >> np.uint64(30))) * FIRST_MIX
+    word = (word ^ (word >> np.uint64(27))) * SECOND_MIX
     return word ^ (word >> np.uint64(31))
 
 

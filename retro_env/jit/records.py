@@ -8,7 +8,6 @@ import numpy as np
 Array: TypeAlias = Any
 f32: TypeAlias = Annotated[float, np.float32]
 i32: TypeAlias = Annotated[int, np.int32]
-u64: TypeAlias = Annotated[int, np.uint64]
 CACHE_LINE = 64
 
 
@@ -33,10 +32,10 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
     return np.dtype(getattr(annotation, "__metadata__", (annotation,))[0])
 
 
-class Scalar(np.record):
+class Scalar(np.record):  # type: ignore[misc]
     """A record in Python. NumPy's methods hide fields of their name, as `round` would."""
 
-    round = property(lambda self: self["round"])  # type: ignore[assignment]
+    round = property(lambda self: self["round"])
 
 
 class Record:

@@ -43,6 +43,8 @@ class Woven(Record):
 
     places: ClassVar[dict[str, Place]]
     size: ClassVar[int]
+    lanes: ClassVar[list[np.dtype[Any]]]  # `dtype` and `scalar` for each lane
+    scalars: ClassVar[list[np.dtype[Any]]]
 
     @classmethod
     def lay_out(cls) -> np.dtype[Any]:
@@ -58,8 +60,10 @@ class Woven(Record):
             cls.size += LANES * stride or size
             if stride > WORD_BYTES:
                 _follow_lane(name)
-        KINDS[lane_dtype(cls, 0)] = cls
-        return lane_dtype(cls, 0)
+        cls.lanes = [lane_dtype(cls, lane) for lane in range(LANES)]
+        cls.scalars = [np.dtype((Scalar, dtype)) for dtype in cls.lanes]
+        KINDS[cls.lanes[0]] = cls
+        return cls.lanes[0]
 
 
 KINDS: dict[np.dtype[Any], type[Woven]] = {}
@@ -93,13 +97,10 @@ def _follow_lane(name: str) -> None:
         return record_getattr(context, builder, record, pointer, name)
 
 
-@functools.cache
 def lane_dtype(kind: type[Woven], lane: int) -> np.dtype[Any]:
     """One lane's record, from the start of its block."""
     places = kind.places.values()
-    items = [
-        dtype_of(place.item) if place.stride else lane_dtype(place.item, lane) for place in places
-    ]
+    items = [dtype_of(place.item) if place.stride else place.item.lanes[lane] for place in places]
     layout: Any = {
         "names": list(kind.places),
         "formats": [(item, place.shape) for item, place in zip(items, places, strict=True)],
@@ -109,15 +110,10 @@ def lane_dtype(kind: type[Woven], lane: int) -> np.dtype[Any]:
     return np.dtype(layout, align=True)
 
 
-@functools.cache
-def _lane_scalar(kind: type[Woven], lane: int) -> np.dtype[Any]:
-    return np.dtype((Scalar, lane_dtype(kind, lane)))
-
-
 def woven_at(address: int, kind: type[Woven], writeable: bool = True) -> Any:
     """The record that compiled code has at an address."""
-    memory = (ctypes.c_char * kind.size).from_address(address - address % CACHE_LINE)
-    records = np.frombuffer(memory, _lane_scalar(kind, address % CACHE_LINE // WORD_BYTES))
+    memory: Any = (ctypes.c_char * kind.size).from_address(address - address % CACHE_LINE)
+    records = np.frombuffer(memory, kind.scalars[address % CACHE_LINE // WORD_BYTES])
     records.flags.writeable = writeable
     return records[0]
 
@@ -148,4 +144,4 @@ class Weave:
 
     def __getitem__(self, index: int) -> Any:
         block, lane = divmod(range(self.count)[index], LANES)
-        return np.ndarray(1, _lane_scalar(self.kind, lane), self.rows[block])[0]
+        return np.ndarray(1, self.kind.scalars[lane], self.rows[block])[0]

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -58,6 +58,8 @@ class Table(Woven):
     percepts: list[Percept] = array(Percept, 2)
 
 
+SHOWN = ["body", "gun_heading", "radar_heading", "gun_heat", "alive"]
+SHOWN += ["damage_points", "bonus_points", "scanned"]
 table_at = viewer(Table)
 DRAW_START, KEEP_START, STEP = range(3)
 
@@ -90,24 +92,17 @@ def check_command(command: Command) -> tuple[float, ...]:
     return tuple(command)
 
 
-def tank_states(world: World) -> tuple[TankState, ...]:
+def tank_states(world: Any) -> tuple[TankState, ...]:
     return tuple(
-        TankState(
-            *map(float, (t.body.x, t.body.y, t.body.heading, t.gun_heading, t.radar_heading)),
-            *map(float, (t.body.velocity, t.body.energy, t.gun_heat)),
-            alive=bool(t.alive),
-            score=float(t.damage_points + t.bonus_points),
-            scanned=bool(t.scanned),
-        )  # type: ignore[misc]
-        for t in world.tanks
+        TankState(x, y, heading, gun, radar, velocity, energy, heat, alive, damage + bonus, scanned)
+        for body, gun, radar, heat, alive, damage, bonus, scanned in world.tanks[SHOWN].tolist()
+        for x, y, heading, _, _, velocity, energy in [body]
     )
 
 
-def bullet_states(world: World) -> list[BulletState]:
-    return [
-        BulletState(*bullet)
-        for bullet in world.bullets[: world.bullet_count][list(BulletState._fields)].tolist()
-    ]
+def bullet_states(world: Any) -> list[BulletState]:
+    bullets = world.bullets[: world.bullet_count]
+    return list(map(BulletState._make, bullets[list(BulletState._fields)].tolist()))
 
 
 class Duel:

@@ -43,11 +43,10 @@ def test_shots_are_detected_in_their_tick(case, spectate):
     true, seen, live = np.array(rows).swapaxes(0, 1)
     fired, detected = ((np.diff(count, axis=0) > 0) & (live[1:] > 0) for count in (true, seen))
     right = (fired & detected).sum()
-    print(
-        f"{case}: {fired.sum()} shots, precision {right / detected.sum():.4f}, recall {right / fired.sum():.4f}"
-    )
+    precision, recall = right / detected.sum(), right / fired.sum()
+    print(f"{case}: {fired.sum()} shots, precision {precision:.4f}, recall {recall:.4f}")
     assert fired.sum() > 1000
-    assert right >= 0.99 * max(fired.sum(), detected.sum())
+    assert min(precision, recall) >= 0.99
 
 
 def test_every_bullet_on_its_way_to_us_lies_on_a_wave(spectate):

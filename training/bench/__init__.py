@@ -1,0 +1,1 @@
+"""What `retro bench` times."""

@@ -1,0 +1,45 @@
+"""`retro bench`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from retro_env.training.cli import options
+from retro_env.training.cli.output import counting, note, print_json, print_table
+
+
+def bench(
+    names: Annotated[
+        list[str] | None, Argument(metavar="[ROW]...", help="Rows to time.", show_default="all")
+    ] = None,
+    seconds: Annotated[float, Option(min=0.01, max=600, help="For each steady row.")] = 1.5,
+    rounds: options.Rounds = 35,
+    home: Annotated[Path | None, Option(help="An upstream Robocode install.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Time every interface on one core, beside CartPole and real Robocode."""
+    from retro_env.training.bench.rows import measure, rows, with_peers
+
+    table, timings = rows(seconds, rounds, home), []
+    chosen = with_peers(table, names or [])
+    with counting("rows") as report:
+        for timing in measure(table, chosen, optional=home is None):
+            timings.append(timing)
+            report(len(timings), len(chosen))
+    if any(timing.per_second is None for timing in timings):
+        note("Robocode or Java is not installed, so there are no ratios to it.")
+    if as_json:
+        print_json(timings)
+        return
+    cells = [
+        [
+            t.name,
+            t.what,
+            f"{t.per_second:,.0f} {t.unit}",
+            f"{t.ratio:.2f} × {t.against}" if t.ratio else "",
+        ]
+        for t in timings
+        if t.per_second
+    ]
+    print_table(["row", "what", "a second", "ratio"], cells, text_columns=2)
