@@ -3,7 +3,7 @@
 from retro_env.agents.guns.evolved import PERCEPTUAL
 from retro_env.control.bot import Bot, Part
 from retro_env.control.mind import Mind
-from retro_env.control.steering import approach_for, orbit
+from retro_env.control.steering import approach_for, keep_orbit
 from retro_env.jit.arithmetic import copysign, maximum, nearest
 from retro_env.jit.random import uniform
 from retro_env.sight.state import Sight
@@ -28,7 +28,7 @@ def skipper(sight: Sight, mind: Mind) -> None:
         goal = maximum(speed - 2.0, 0.0)
     elif chance * DASH * maximum(sight.distance, 300.0) < 1.0:
         goal = maximum(speed - 1.5, 0.0)
-    orbit(sight, mind.command, direction, approach_for(sight.distance, DISTANCE), goal)
+    keep_orbit(mind, direction, approach_for(sight.distance, DISTANCE), goal)
 
 
 SKIPPER = Part(skipper, waves=False)

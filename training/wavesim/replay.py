@@ -104,7 +104,8 @@ def _replay(
         shot = mind.shot
         shot.due = shot.soon = ahead > row and shots[ahead, 0, POWER] > 0.0
         shot.power = shots[ahead, 0, POWER] if shot.due else shot.power
-        run_part(program.slots[AIM_SLOT], sight, mind)
+        if program.watchful or shot.soon:
+            run_part(program.slots[AIM_SLOT], sight, mind)
         note_lead(sight, mind)
         percept.gun_heading = shot.heading
         if shot.due:
@@ -113,7 +114,7 @@ def _replay(
 
 def aim(gun: Gun, recording: Recording, one_round: bool = False, seed: int = 0) -> Array:
     """The heading that a blank `gun` gives for each row with a shot by tank 0; elsewhere NaN."""
-    roster = Roster([Bot(gun=Gun(gun.aim))], 1)
+    roster = Roster([Bot(gun=Gun(gun.aim, watchful=gun.watchful))], 1)
     sight = new(Sight)
     sight.percept.width, sight.percept.height = recording.field
     battle = recording.tick, recording.tanks, recording.shot, strikes_of(recording)

@@ -56,9 +56,8 @@ def aim(sight: Sight, mind: Mind, wave: Wave, brain: Brain) -> None:
 
 
 def evolved(sight: Sight, mind: Mind, wave: Wave, brain: Brain) -> None:
-    if mind.shot.soon:
-        aim(sight, mind, wave, brain)
+    aim(sight, mind, wave, brain)
 
 
 def gun_of(genome: Genome) -> Gun:
-    return Gun(Part(evolved, express(*genome)))
+    return Gun(Part(evolved, express(*genome)), watchful=False)
