@@ -1,13 +1,15 @@
 """A policy as a bot: it observes and acts just when the agent of its env would."""
 
-import dataclasses
 import math
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from retro_env.agents.policies.network import VALUES, Network, infer, install
 from retro_env.agents.policies.policy import Policy, action_heads, read_policy
+from retro_env.arena.settings import Settings
 from retro_env.control.actions import AIMS, MAX_ACTION, MODES, RAW, take_action
 from retro_env.control.bot import Bot, Part
 from retro_env.control.mind import Mind
@@ -92,14 +94,20 @@ def pilot(sight: Sight, mind: Mind, trigger: Trigger, brain: Brain) -> None:
     take_action(brain.mode, action, sight, mind.intent)
 
 
-def bot_of(policy: Policy) -> Bot:
+@dataclass(frozen=True, eq=False)
+class PolicyBot(Bot):
+    settings: Settings = field(kw_only=True)  # of the env that it was trained on
+
+
+def bot_of(policy: Policy) -> PolicyBot:
     settings, space = policy.settings, policy.action_space
     brain, heads = as_records(aligned_bytes(1, Brain.dtype.itemsize), Brain)[0], action_heads(space)
     install(brain.network, policy)
     brain.selection, brain.mode = select(settings.attribute_names), MODES[settings.actions]
     brain.frame_skip, brain.sample = settings.frame_skip, policy.about.sample
     brain.action_size, brain.heads[: len(heads)] = math.prod(space.shape or ()), heads
-    return dataclasses.replace(settings.agent(), pilot=Part(pilot, brain))
+    parts: dict[str, Any] = vars(settings.agent()) | {"pilot": Part(pilot, brain)}
+    return PolicyBot(**parts, settings=settings)
 
 
 def load_bot(path: str | Path) -> Bot:

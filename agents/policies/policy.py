@@ -91,7 +91,7 @@ class Policy:
             raise ValueError(f"its layers have {sizes} units, and may have 1 to {MAX_UNITS} each")
         if (count := sum(weight.size for weight in self.weights)) > MAX_WEIGHTS:
             raise ValueError(f"it has {count:,} weights, and may have {MAX_WEIGHTS:,} at most")
-        shapes = {"shortcut": (outputs, inputs), "limits": (2, inputs)}
+        shapes: dict[str, tuple[int, ...]] = {"shortcut": (outputs, inputs), "limits": (2, inputs)}
         for i, units in enumerate(sizes[1:]):
             shapes |= {f"weight_{i}": (units, sizes[i]), f"bias_{i}": (units,)}
         for name, array in self.arrays().items():

@@ -1,7 +1,7 @@
 """Evaluation in whole battles, so that opponents get to learn as they would in Robocode."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,14 @@ from retro_env.arena.battles import play_battles
 from retro_env.arena.settings import Settings, whole_number
 from retro_env.control.bot import Bot
 from retro_env.control.registry import BotSpec, find_bot
+from retro_env.jit.woven import LANES
 from retro_env.training.evaluation.executor import Executor
-from retro_env.training.evaluation.players import Player, find_player
+from retro_env.training.evaluation.players import FIELD, Player, find_player
 from retro_env.training.evaluation.results import BattleResult, Summary, summarise
 from retro_env.training.evaluation.seats import open_env, steps
 
 BATTLES, ROUNDS, MAX_BATTLES = 20, 35, 100_000
-BATTLES_A_JOB, ENVS_A_JOB = 5, 64
+BATTLES_A_JOB, ENVS_A_JOB = LANES, 64
 TOTALS = [field.name for field in fields(BattleResult)][1:]
 
 
@@ -56,9 +57,7 @@ def play(pairing: Pairing) -> list[BattleResult]:
     if pairing.player.bot is None:
         totals = _play_in_env(pairing)
     else:
-        arena = {
-            name: pairing.settings[name] for name in ("rounds", "width", "height", "max_ticks")
-        }
+        arena = {name: pairing.settings[name] for name in FIELD if name != "opponent"}
         results = play_battles(pairing.player.bot, pairing.opponent, pairing.seeds, **arena)
         totals = results[TOTALS].tolist()
     return [
@@ -72,7 +71,7 @@ def play(pairing: Pairing) -> list[BattleResult]:
 def _jobs(pairing: Pairing) -> Iterator[Pairing]:
     size = ENVS_A_JOB if pairing.player.bot is None else BATTLES_A_JOB
     for start in range(0, len(pairing.seeds), size):
-        yield Pairing(**vars(pairing) | {"seeds": pairing.seeds[start : start + size]})
+        yield replace(pairing, seeds=pairing.seeds[start : start + size])
 
 
 def play_all(

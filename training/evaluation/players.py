@@ -8,18 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retro_env.agents.policies.pilot import bot_of
-from retro_env.agents.policies.policy import Policy, read_policy, stored_settings
-from retro_env.agents.policies.shipped import shipped_policy
+from retro_env.agents.policies.pilot import PolicyBot
+from retro_env.agents.policies.policy import stored_settings
 from retro_env.agents.reference import ReferencePolicy
 from retro_env.arena.settings import Settings
 from retro_env.control.bot import Bot
-from retro_env.control.names import spelling
 from retro_env.control.observation import SETS
-from retro_env.control.registry import entries, find_bot
+from retro_env.control.registry import find_bot
 from retro_env.control.scripts import python_bot
 from retro_env.training.rl.models import settings_of
 
+FIELD = ("opponent", "rounds", "width", "height", "max_ticks")  # all that is open to a bot
 IMPORT_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")
 
 
@@ -46,7 +45,10 @@ class Player:
     def env_settings(self, **changes: Any) -> dict[str, Any]:
         """The keywords of its own env, with those `changes` that are not None."""
         own = stored_settings(self.settings or Settings())
-        return own | {name: value for name, value in changes.items() if value is not None}
+        changes = {name: value for name, value in changes.items() if value is not None}
+        if self.bot and (fixed := [name for name in changes if name not in FIELD]):
+            raise ValueError(f"{self.name} has its own {fixed[0]}; it takes {', '.join(FIELD)}.")
+        return own | changes
 
 
 def _imported(name: str) -> Any:
@@ -57,15 +59,6 @@ def _imported(name: str) -> Any:
         raise ValueError(f"Cannot import {name!r}: {error}.") from None
 
 
-def _named_policy(name: str) -> Policy | None:
-    """As in `find_bot`, a registered name wins over a file."""
-    if any(spelling(name) in entries(kind) for kind in ("bot", "movement", "gun")):
-        return shipped_policy(spelling(name))
-    path = Path(os.path.expanduser(name.strip()))  # noqa: PTH111
-    is_policy = os.path.exists(path) and path.suffix.lower() != ".json"  # noqa: PTH110
-    return read_policy(path) if is_policy and "+" not in path.name else None
-
-
 def find_player(spec: Any, **settings: Any) -> Player:
     """`settings` are for an object with `predict` whose env is not known from it."""
     named = isinstance(spec, str | os.PathLike)
@@ -73,11 +66,11 @@ def find_player(spec: Any, **settings: Any) -> Player:
     if named and IMPORT_PATH.fullmatch(name.strip()) and not Path(name).exists():
         spec = _imported(name.strip())
     elif named:
-        spec = _named_policy(name) or find_bot(name)
+        spec = find_bot(name)
     if isinstance(spec, type) and hasattr(spec, "predict"):
         spec = spec()
-    if isinstance(spec, Policy):
-        return Player(name, bot_of(spec), settings=spec.settings)
+    if isinstance(spec, PolicyBot):
+        return Player(name, spec, settings=spec.settings)
     if isinstance(spec, ReferencePolicy):
         seat = getattr(spec._env, "settings", Settings())
         own = Settings.from_keywords(stored_settings(seat) | settings)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pygame
 from PIL import Image
 
 from retro_env.arena.arena import Arena
@@ -14,7 +15,7 @@ from retro_env.envs.base import RENDER_FPS
 from retro_env.jit.records import Array
 from retro_env.render.screen import Screen
 from retro_env.training.evaluation.battles import battle_seeds
-from retro_env.training.evaluation.players import Player
+from retro_env.training.evaluation.players import FIELD, Player
 from retro_env.training.evaluation.seats import open_env, steps
 from retro_env.training.files import atomic
 
@@ -28,7 +29,7 @@ def _moments(player: Player, settings: dict[str, Any], seed: int) -> Iterator[tu
         env = open_env(1, **settings, render_mode="rgb_array")
         for ended in steps(player.model, env, [seed], sample=False):
             yield env.arena, bool(ended[0])
-    kept = {name: settings[name] for name in ("opponent", "rounds", "width", "height", "max_ticks")}
+    kept = {name: settings[name] for name in FIELD}
     arena = Arena(Settings(**kept), autoreset=NEXT_STEP, player=player.bot, advising=True)
     arena.reset([seed])
     while True:
@@ -47,7 +48,7 @@ def frames(
 ) -> Iterator[Array]:
     """Show `rounds` rounds of a battle, after playing those before the `first` unseen."""
     last = whole_number("round", first, 1, MAX_ROUNDS) + whole_number("rounds", rounds, 1, 1000) - 1
-    settings = player.env_settings(opponent=opponent, rounds=last, episode="round", **field)
+    settings = player.env_settings(opponent=opponent, rounds=last, **field) | {"episode": "round"}
     stride, screen = 1 if window else GIF_TICKS, Screen(window, RENDER_FPS)
     number, shown = 1, -MAX_TICKS
     try:
@@ -60,6 +61,8 @@ def frames(
                 return
             if ended:
                 number, shown = number + 1, -MAX_TICKS
+    except pygame.error as error:
+        raise OSError(f"Cannot show a window ({error}): save a GIF with --out.") from None
     finally:
         screen.close()
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from retro_env.training.evaluation.results import BattleResult, Interval, Summar
 from retro_env.training.rl.models import env_id_of
 
 SUITE = "retro-v0"
-SEED, BATTLES = 20_010_701, 10
+SEED, BATTLES = 20_010_701, 16
 RULES = {"rounds": 35, "width": 800, "height": 600, "max_ticks": 10_000}
 TIERS = {
     "simple": ("walls+head-on", "oscillator+linear", "orbiter+linear", "rammer+head-on"),
@@ -70,7 +71,7 @@ def score(battles: Sequence[Sequence[BattleResult]]) -> Score:
 
     resampled = figures(table[np.arange(opponents)[:, None], draws])
     lows, highs = np.percentile(resampled, [2.5, 97.5], axis=0).tolist()
-    pairs = zip(figures(table).tolist(), zip(lows, highs, strict=True), strict=True)
+    pairs: Any = zip(figures(table).tolist(), zip(lows, highs, strict=True), strict=True)
     return Score(*(item for pair in pairs for item in pair))
 
 

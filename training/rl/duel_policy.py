@@ -36,7 +36,7 @@ class DuelPolicy(FastPolicy):
         weight, bias = (torch.tensor(a).float() for a in hint_logits(env)) if hints else (None, 0)
         self.register_buffer("shortcut", weight)
         self._first_hint = 0 if weight is None else int(weight.any(0).int().argmax())
-        self.action_net.bias.data += bias
+        self.get_parameter("action_net.bias").data.add_(bias)
 
     def _get_constructor_parameters(self) -> dict[str, Any]:
         return super()._get_constructor_parameters() | self._arguments

@@ -1,7 +1,7 @@
 """From a Stable-Baselines3 model to a policy that runs compiled."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from stable_baselines3.common.policies import ActorCriticPolicy
@@ -16,7 +16,7 @@ from retro_env.arena.settings import Settings
 from retro_env.training.files import atomic
 from retro_env.training.rl.models import env_id_of, normaliser_of, settings_of
 
-ACTIVATIONS = {nn.Tanh: "tanh", nn.ReLU: "relu"}
+ACTIVATIONS: dict[type, Literal["tanh", "relu"]] = {nn.Tanh: "tanh", nn.ReLU: "relu"}
 
 
 def _actor(policy: Any) -> tuple[Any, list[Any]]:

@@ -1,9 +1,10 @@
 """Starting and resuming runs: one here, or one for each seed through an executor."""
 
+import os
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from retro_env.control.registry import find_bot
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.files import atomic
 from retro_env.training.rl.recipe import Recipe, continued, make_recipe
-from retro_env.training.rl.run import LOCK, Run
+from retro_env.training.rl.run import LOCK, SAVE_SECONDS, Run
 
 Files = dict[str, bytes]
 _ONE_AT_A_TIME = threading.Lock()  # SB3 draws from global generators, which threads would share
@@ -42,37 +43,39 @@ def plan(run: Run, resume: bool, command: str, **choices: Any) -> Recipe:
 
 
 @contextmanager
-def _caught_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C sets the event, and a second interrupts as usual."""
-    stop = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield stop
-        return
+def _deferred_interrupt(on_interrupt: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C calls `on_interrupt` and is raised at the end; a second, at once."""
+    caught = False
 
     def interrupted(*_: Any) -> None:
-        stop.set()
+        nonlocal caught
+        caught = True
         signal.signal(signal.SIGINT, signal.default_int_handler)
+        on_interrupt()
 
+    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+        yield
+        return
     before = signal.signal(signal.SIGINT, interrupted)
     try:
-        yield stop
+        yield
     finally:
         signal.signal(signal.SIGINT, before)
+    if caught:
+        raise KeyboardInterrupt
 
 
-def train(recipe: Recipe, run: Run, **options: Any) -> None:
-    """Train to the recipe's end. Ctrl-C is raised once the run is saved."""
+def train(recipe: Recipe, run: Run, stop: Callable[[], bool] = bool, **options: Any) -> None:
+    """Train to the recipe's end, or until `stop()`. Ctrl-C is raised once the run is saved."""
     from retro_env.training.rl.session import Session
 
-    with _ONE_AT_A_TIME, run.claimed():
+    interrupt = threading.Event()
+    with _ONE_AT_A_TIME, run.claimed(), _deferred_interrupt(interrupt.set):
         if run.settings.exists() and run.read_recipe().command != recipe.command:
             raise FileExistsError(f"Another run has begun in {run.folder}.")
-        with _caught_interrupt() as stop:
-            session = Session(recipe, run, stop=stop, **options)
-            run.write_recipe(recipe)
-            session.train()
-    if stop.is_set():
-        raise KeyboardInterrupt
+        session = Session(recipe, run, stop=lambda: interrupt.is_set() or stop(), **options)
+        run.write_recipe(recipe)
+        session.train()
 
 
 def _pack(folder: Path) -> Files:
@@ -81,13 +84,23 @@ def _pack(folder: Path) -> Files:
 
 
 def _unpack(files: Files, folder: Path) -> None:
-    for name in sorted(files, key=lambda name: name != "settings.json"):
+    for name in sorted(files, key=lambda name: name == "checkpoint.zip"):  # it refers to others
         with atomic(folder / name) as partial:
             partial.write_bytes(files[name])
 
 
-def _train_here(job: tuple[Recipe, Run]) -> None:
-    train(*job)
+def _train_here(job: tuple[Recipe, Run, float, Path, int]) -> None:
+    """It stops once the `halt` file exists, or the process that launched it is gone."""
+    recipe, run, save_seconds, halt, launcher = job
+
+    def stop() -> bool:
+        return halt.exists() or launcher not in (os.getpid(), os.getppid())
+
+    try:
+        if not stop():
+            train(recipe, run, stop, save_seconds=save_seconds)
+    except KeyboardInterrupt:  # raised from here, it would kill the other workers as they save
+        halt.touch()
 
 
 def _train_away(job: tuple[Recipe, Files]) -> Files:
@@ -98,11 +111,22 @@ def _train_away(job: tuple[Recipe, Files]) -> Files:
         return _pack(Path(folder))
 
 
-def train_all(jobs: Sequence[tuple[Recipe, Run]], executor: Executor) -> Iterator[Run]:
-    """Yield each run once it is finished."""
+def train_all(
+    jobs: Sequence[tuple[Recipe, Run]], executor: Executor, save_seconds: float = SAVE_SECONDS
+) -> Iterator[Run]:
+    """Yield each run once it has ended."""
+    for recipe, run in jobs:  # so that resuming finds those that never got their turn
+        with run.claimed():
+            run.write_recipe(recipe)
     if executor.scheduler is None:
-        for (_, run), _ in zip(jobs, executor.map(_train_here, jobs), strict=True):
-            yield run
+        with tempfile.TemporaryDirectory() as folder:
+            halt = Path(folder, "halt")
+            orders = [(*job, save_seconds, halt, os.getpid()) for job in jobs]
+            with _deferred_interrupt(halt.touch):
+                for (_, run), _ in zip(jobs, executor.map(_train_here, orders), strict=True):
+                    yield run
+            if halt.exists():
+                raise KeyboardInterrupt
         return
     parcels = [(recipe, _pack(run.folder)) for recipe, run in jobs]
     for (_, run), files in zip(jobs, executor.map(_train_away, parcels), strict=True):

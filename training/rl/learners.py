@@ -47,4 +47,4 @@ def anneal(model: BaseAlgorithm, recipe: Recipe, done: float) -> None:
     rate = recipe.hyperparameters.learning_rate * max(1 - done, FINAL_RATE)
     model.lr_schedule = ConstantSchedule(rate)
     if isinstance(model, DQN):
-        model.exploration_schedule = ConstantSchedule(max(1 - done / EXPLORING, FINAL_EXPLORATION))  # type: ignore[assignment]
+        model.exploration_schedule = ConstantSchedule(max(1 - done / EXPLORING, FINAL_EXPLORATION))

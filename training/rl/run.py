@@ -16,6 +16,7 @@ from retro_env.training.files import PARTIAL_PREFIX, atomic, write_json
 from retro_env.training.rl.recipe import Recipe
 
 LOCK, PROGRESS = ".lock", "progress.json"
+SAVE_SECONDS = 15.0
 MAX_PROGRESS_BYTES = 16 << 20
 
 

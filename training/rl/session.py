@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from threading import Event
 
 import numpy as np
 import torch
@@ -17,28 +16,27 @@ from retro_env.training.rl.exporting import policy_of, write_policy
 from retro_env.training.rl.league import SNAPSHOT_EVERY, League
 from retro_env.training.rl.learners import anneal, make_model
 from retro_env.training.rl.recipe import Recipe
-from retro_env.training.rl.run import Progress, Run
+from retro_env.training.rl.run import SAVE_SECONDS, Progress, Run
 from retro_env.training.rl.scoreboard import Scoreboard
 
 POINTS, LEAST_EPISODES = 100, 50  # of a learning curve, and behind each of its points
-SAVE_SECONDS = 15.0
 Report = Callable[[float, Progress], None]
 
 
 class Session(BaseCallback):
-    """`report` hears the share of the run that is done; setting `stop` ends it after a save."""
+    """`report` hears the share of the run that is done; once `stop()` holds, it saves and ends."""
 
     def __init__(
         self,
         recipe: Recipe,
         run: Run,
         report: Report | None = None,
-        stop: Event | None = None,
+        stop: Callable[[], bool] = bool,
         save_seconds: float = SAVE_SECONDS,
     ) -> None:
         super().__init__()
         self.recipe, self.run, self.progress = recipe, run, run.read_progress()
-        self._report, self._stop, self._save_seconds = report, stop or Event(), save_seconds
+        self._report, self._stop, self._save_seconds = report, stop, save_seconds
         self._results: list[Array] = []
         self._clocks: tuple[float, float] | None = None
         self.league: League | None = None
@@ -109,7 +107,7 @@ class Session(BaseCallback):
         self._clocks = clocks if self.model.num_timesteps > progress.steps else None
         progress.steps = self.model.num_timesteps
         done = self.done
-        self._ending = done >= 1 or self._stop.is_set()
+        self._ending = done >= 1 or self._stop()
         anneal(self.model, self.recipe, done)
         if self.league:
             self._tend(self.league)

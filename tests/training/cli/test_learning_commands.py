@@ -55,7 +55,10 @@ def test_several_seeds_get_a_folder_each_and_resume_together(tmp_path):
         assert (settings["seed"], settings["steps"]) == (seed, 384)
 
 
-@pytest.mark.parametrize("flags", ["--opponent nobody", "--layers 8,wide", "--seed -1", "--resume"])
+@pytest.mark.parametrize(
+    "flags",
+    ["--opponent nobody", "--layers 8,wide", "--seed -1", "--envs 100000 --n-steps 2", "--resume"],
+)
 def test_a_mistake_leaves_no_folder(flags, tmp_path):
     with pytest.raises(ValueError):
         retro(f"train {flags}")

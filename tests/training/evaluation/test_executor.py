@@ -18,7 +18,9 @@ TINY = {"steps": 256, "envs": 16, "n_steps": 8}
 @pytest.fixture(scope="module")
 def cluster():
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, threads_per_worker=2, scheduler_kwargs=scheduler, **LOOPBACK) as cluster:
+    with LocalCluster(
+        n_workers=2, threads_per_worker=2, scheduler_kwargs=scheduler, **LOOPBACK
+    ) as cluster:
         yield cluster
 
 

@@ -7,7 +7,10 @@ from retro_env.training.rl.recipe import continued, make_recipe
     ("choices", "message"),
     [
         ({"algo": "a3c"}, "Choose from: ppo, sac, dqn"),
-        ({"algo": "sac", "actions": "tactical"}, "sac needs raw actions; for tactical actions use ppo"),
+        (
+            {"algo": "sac", "actions": "tactical"},
+            "sac needs raw actions; for tactical actions use ppo",
+        ),
         ({"algo": "dqn", "env": "RetroAim-v0", "epochs": 2}, "dqn has no epochs"),
         ({"env": "RetroAim-v0", "actions": "raw"}, "belong to RetroDuel-v0"),
         ({"steps": 5, "minutes": 1}, "not both"),

@@ -25,7 +25,7 @@ def tournament(
         Path | None,
         Option(help="The folder for the CSV and the heat map.", show_default="runs/tournament-N"),
     ] = None,
-    battles: options.Battles = 10,
+    battles: options.Battles = 16,
     rounds: options.Rounds = 35,
     seed: options.Seed = 0,
     workers: options.Workers = None,

@@ -55,7 +55,7 @@ def train(
     start: Annotated[str | None, Option(help="Begin with this run folder's weights.")] = None,
     battles: Annotated[
         int, Option(min=0, help="In the last evaluation; 0 skips it and the replay.")
-    ] = 10,
+    ] = 20,
     save_every: Annotated[float, Option(min=0, help="Seconds between checkpoints.")] = 15.0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -105,14 +105,15 @@ def train(
     folder = out.expanduser() if out else new_folder("run")
     jobs = []
     for place, seeded in _seeded_folders(folder, seed or [], resume).items():
-        jobs.append((launch.plan(Run(place), resume, command, **choices, **seeded), Run(place)))
+        run = Run(place)
+        jobs.append((launch.plan(run, resume, command, **choices, **seeded), run))
     try:
         if len(jobs) == 1 and scheduler is None:
             _train_with_bar(*jobs[0], save_every)
         else:
             with counting("runs") as report:
                 report(0, len(jobs))
-                for count, _ in enumerate(launch.train_all(jobs, executor), start=1):
+                for count, _ in enumerate(launch.train_all(jobs, executor, save_every), start=1):
                     report(count, len(jobs))
     except KeyboardInterrupt:
         note(f"Stopped. To continue: retro train --resume --out {shlex.quote(str(folder))}")

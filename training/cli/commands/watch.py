@@ -30,6 +30,7 @@ def watch(
     battle: dict[str, Any] = {"first": first, "rounds": rounds, "seed": seed}
     battle |= {"width": width, "height": height}
     if out is None:
+        note("Playing in a window. Without a display, save a GIF with --out.")
         for _ in frames(player, opponent, window=True, **battle):
             pass
         return

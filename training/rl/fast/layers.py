@@ -118,8 +118,10 @@ class CategoricalNetwork(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
         run, heads, actions, relevance = ctx.kept.pop()
-        by_head = (np.ascontiguousarray(gradient.numpy() * relevance) for gradient in upstream)
-        kernels.softmax_backward(*heads.arrays, heads.means, actions, *by_head)
+        by_log_prob, by_entropy = (
+            np.ascontiguousarray(gradient.numpy() * relevance) for gradient in upstream
+        )
+        kernels.softmax_backward(*heads.arrays, heads.means, actions, by_log_prob, by_entropy)
         gradients = run.differentiate(heads.logits)
         heads.finish()
         return None, *gradients
