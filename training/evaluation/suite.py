@@ -24,7 +24,7 @@ TIERS = {
     "learning": ("retrogirl", "stop-and-go+knn", "orbiter+knn"),
     "surfing": ("surfer+circular", "simplebot", "champion"),
 }
-# No shipped agent trains against these, nor against any of their guns, `wanderer` or `spinner`.
+# No shipped agent trains against these.
 HELD_OUT = ("spinner+random", "wanderer+hybrid", "wanderer+tree", "surfer+perceptual-stateful")
 RANKED = tuple(name for tier in TIERS.values() for name in tier)
 RESAMPLES = 2000

@@ -13,7 +13,9 @@ from torch import nn
 
 from retro_env.agents.policies.policy import About, Origin, Policy, stored_settings
 from retro_env.arena.settings import Settings
+from retro_env.jit.records import Array
 from retro_env.training.files import atomic
+from retro_env.training.rl.duel_policy import DuelPolicy
 from retro_env.training.rl.models import env_id_of, normaliser_of, settings_of
 
 ACTIVATIONS: dict[type, Literal["tanh", "relu"]] = {nn.Tanh: "tanh", nn.ReLU: "relu"}
@@ -37,7 +39,8 @@ def _actor(policy: Any) -> tuple[Any, list[Any]]:
 def policy_of(
     model: Any, settings: Settings, sample: bool = False, origin: Origin | None = None
 ) -> Policy:
-    extractor, modules = _actor(getattr(model, "policy", model))
+    network = getattr(model, "policy", model)
+    extractor, modules = _actor(network)
     if not isinstance(extractor, FlattenExtractor):
         raise ValueError(f"it has its own features extractor, {type(extractor).__name__}")
     linear, squash = modules[::2], len(modules) % 2 == 0
@@ -51,13 +54,20 @@ def policy_of(
         raise ValueError(f"it needs Linear layers with Tanh or ReLU between them, and has {found}")
     weights = [np.array(layer.weight.numpy(force=True), float) for layer in linear]
     biases = [np.array(layer.bias.numpy(force=True), float) for layer in linear]
-    shortcut, limits = getattr(getattr(model, "policy", model), "shortcut", None), None
+
+    def standardise(mean: Array, scale: Array) -> None:
+        weights[0] /= scale
+        biases[0] -= weights[0] @ mean
+
+    shortcut = limits = None
+    if isinstance(network, DuelPolicy) and network.shortcut is not None:
+        shortcut = network.shortcut.numpy()
+        standardise(network.centre.numpy(), network.spread.numpy())
     if normaliser := normaliser_of(model):
         if shortcut is not None:
             raise ValueError("hints cannot be followed through VecNormalize")
         mean, scale = normaliser.obs_rms.mean, np.sqrt(normaliser.obs_rms.var + normaliser.epsilon)
-        weights[0] /= scale
-        biases[0] -= weights[0] @ mean
+        standardise(mean, scale)
         limits = np.clip(mean + np.outer([-1, 1], normaliser.clip_obs * scale), -1, 1)
     about = About(
         env=env_id_of(settings),
@@ -68,7 +78,6 @@ def policy_of(
         sample=sample,
         origin=origin,
     )
-    shortcut = None if shortcut is None else shortcut.numpy(force=True)
     return Policy(about, weights, biases, shortcut, limits)
 
 

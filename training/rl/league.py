@@ -9,9 +9,11 @@ from retro_env.agents.policies.pilot import bot_of
 from retro_env.agents.policies.policy import Policy
 from retro_env.control.registry import BotSpec
 from retro_env.jit.records import Array
+from retro_env.training.rl.scoreboard import Scoreboard
 
 SNAPSHOTS = 4  # the latest are kept
 SNAPSHOT_EVERY = 0.1  # of a run
+SELF_WEIGHT = 0.25  # of all snapshots together; more breeds a specialist in outlasting itself
 LEAST_WEIGHT = 0.02  # so that no lesson is forgotten
 
 
@@ -33,9 +35,9 @@ class League:
         self.snapshots = {n: kept for n, kept in self.snapshots.items() if n % SNAPSHOTS != seat}
         self.snapshots[number] = policy
 
-    def weights(self, shares: Array) -> Array:
-        """From our share against each: the square of theirs. The snapshots count as one."""
-        weights = (1 - shares) ** 2 + LEAST_WEIGHT
+    def weights(self, board: Scoreboard) -> Array:
+        """Each opponent gets steps in proportion to its score share against us."""
+        weights = (1 - board.shares + LEAST_WEIGHT) / board.lengths
         seated = np.isin(range(SNAPSHOTS), [number % SNAPSHOTS for number in self.snapshots])
-        weights[self._first_seat :] *= seated / max(seated.sum(), 1)
+        weights[self._first_seat :] *= SELF_WEIGHT * seated / max(seated.sum(), 1)
         return weights

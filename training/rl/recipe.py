@@ -54,7 +54,7 @@ AIM_DEFAULTS = {
 # Hints already play well, so the rest is small corrections that only a long view reveals.
 HINT_DEFAULTS = {
     **{"envs": 128, "n_steps": 128, "batch_size": 4096, "epochs": 1, "learning_rate": 2e-3},
-    **{"gamma": 0.9995, "gae_lambda": 0.97, "ent_coef": 0.0},
+    **{"gamma": 0.9995, "gae_lambda": 0.97, "ent_coef": 0.01},
 }
 
 Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]

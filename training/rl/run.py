@@ -27,7 +27,7 @@ class Progress(BaseModel):
     cpu_seconds: float = 0.0
     curve: dict[str, list[float]] = {}
     snapshots: list[int] = []
-    scores: list[tuple[float, float]] = []  # the scoreboard's
+    scoreboard: list[list[float]] = []
 
 
 class Run:

@@ -6,22 +6,28 @@ from retro_env.arena.arena import GAINS, Arena
 from retro_env.jit.records import Array
 
 MEMORY = 300  # episodes against an opponent, over which its scores fade
-FIRST_SCORE = 100.0  # each side's, so that the first episodes do not swing the share
+FIRST_ROUND = (100.0, 100.0, 1000.0, 1.0)  # imagined, so that the first real ones swing less
 # Which side each of a step's gains goes to, on the scale of the "score" reward at an even share.
 SIDES = 0.02 * np.array([[1, 0] if name.endswith(("dealt", "won")) else [0, 1] for name in GAINS])
 
 
 class Scoreboard:
     def __init__(self, opponents: int) -> None:
-        self.scores = np.full((opponents, 2), FIRST_SCORE)  # ours and theirs
+        # Our score, theirs, steps and episodes.
+        self.totals = np.tile(FIRST_ROUND, (opponents, 1))
 
     def record(self, results: Array) -> None:
-        for opponent, own, enemy in results[["opponent", "score", "enemy_score"]].tolist():
-            self.scores[opponent] += np.array([own, enemy]) - self.scores[opponent] / MEMORY
+        for opponent, *totals in results[["opponent", "score", "enemy_score", "steps"]].tolist():
+            self.totals[opponent] += np.array([*totals, 1]) - self.totals[opponent] / MEMORY
 
     @property
     def shares(self) -> Array:
-        return self.scores[:, 0] / self.scores.sum(1)
+        return self.totals[:, 0] / (self.totals[:, 0] + self.totals[:, 1])
+
+    @property
+    def lengths(self) -> Array:
+        """The mean steps of an episode."""
+        return self.totals[:, 2] / self.totals[:, 3]
 
     def share_rewards(self, arena: Arena, dones: Array) -> Array:
         """At a share of 90%, a point conceded costs as much as nine points scored gain."""

@@ -64,12 +64,12 @@ class Session(BaseCallback):
         elif self.recipe.start:
             Run(self.recipe.start).restore(self.model)
         self.model.num_timesteps = progress.steps
-        if progress.scores:
-            self.scoreboard.scores[:] = progress.scores
+        if progress.scoreboard:
+            self.scoreboard.totals[:] = progress.scoreboard
         if league:
             for number, policy in run.read_snapshots(progress).items():
                 league.add_snapshot(number, policy)
-            self.env.set_opponent_weights(league.weights(self.scoreboard.shares))
+            self.env.set_opponent_weights(league.weights(self.scoreboard))
 
     @property
     def done(self) -> float:
@@ -125,7 +125,7 @@ class Session(BaseCallback):
             league.add_snapshot(number, policy)
             self._next_snapshot = self.done + SNAPSHOT_EVERY
         self.progress.snapshots = list(league.snapshots)
-        self.env.set_opponent_weights(league.weights(self.scoreboard.shares))
+        self.env.set_opponent_weights(league.weights(self.scoreboard))
 
     def _add_point(self) -> None:
         progress, logger = self.progress, self.model.logger
@@ -149,7 +149,7 @@ class Session(BaseCallback):
 
     def _save(self) -> None:
         policy = self._policy()  # first, so that diverged weights never replace good ones
-        self.progress.scores = [(own, enemy) for own, enemy in self.scoreboard.scores.tolist()]
+        self.progress.scoreboard = self.scoreboard.totals.tolist()
         self.run.save(self.model, self.progress)
         write_policy(policy, self.run.policy)
         self._saved = self.progress.seconds

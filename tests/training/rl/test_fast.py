@@ -106,6 +106,29 @@ def test_a_shot_counts_only_when_the_gun_can_fire_it():
     torch.testing.assert_close(log_probs, expected, atol=1e-3, rtol=0)
 
 
+def test_with_hints_the_entropy_bonus_pulls_towards_them():
+    names = Settings(attributes="adaptive").attribute_names
+    both = observation_space(names), action_space("tactical", "lock")
+    policy = DuelPolicy(*both, lambda _: 0.1, settings={"attributes": "adaptive"}, hints=True)
+    observations = torch.rand(5, len(names))
+    observations[:, names.index("gun_heat")] = 0
+    policy.action_net.weight.data.zero_()
+    with torch.no_grad():
+        hints, actions = policy.get_distribution(observations).distribution, policy(observations)[0]
+    policy.action_net.weight.data.normal_(std=0.3)
+    heads = policy.get_distribution(observations).distribution
+    divergence = sum(
+        (h.probs * (h.logits - hint.logits)).sum() for h, hint in zip(heads, hints, strict=True)
+    )
+    entropy, weight = (
+        policy.evaluate_actions(observations, actions)[2].sum(),
+        policy.action_net.weight,
+    )
+    torch.testing.assert_close(
+        *(torch.autograd.grad(x, weight) for x in (entropy, -divergence)), atol=2e-3, rtol=1e-2
+    )
+
+
 def test_both_learners_are_timed():
     speeds = ppo_speeds(seconds=0.01)
     assert set(speeds) == {"stock", "fast"} and min(speeds.values()) > 0

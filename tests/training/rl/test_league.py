@@ -1,9 +1,13 @@
 import numpy as np
+import pytest
 
 from retro_env import play_battles
 from retro_env.agents.policies.policy import About, Policy, stored_settings
 from retro_env.arena.settings import Settings
+from retro_env.arena.state import Result
+from retro_env.jit.records import zeros
 from retro_env.training.rl.league import SNAPSHOTS, League
+from retro_env.training.rl.scoreboard import Scoreboard
 
 
 def constant(fire):
@@ -13,8 +17,16 @@ def constant(fire):
 
 
 def test_those_who_beat_us_are_favoured_and_empty_seats_never_drawn():
-    weights = League(["walls", "rammer"], constant(0)).weights(np.array([0.9] + [0.1] * 5))
-    assert weights[1] > 10 * weights[0] > 0 and not weights[2:].any()
+    board, results = Scoreboard(3 + SNAPSHOTS), zeros(Result, 3)
+    results[["opponent", "score", "enemy_score", "steps"]] = [
+        (0, 90, 10, 500),
+        (1, 10, 90, 500),
+        (2, 10, 90, 250),
+    ]
+    board.record(results.repeat(300))
+    weights = League(["walls", "rammer", "still"], constant(0)).weights(board)
+    assert weights[1] > 5 * weights[0] > 0 and not weights[3:].any()
+    assert weights[2] / weights[1] == pytest.approx(2, rel=0.02)  # the same number of steps
 
 
 def test_a_snapshot_takes_the_oldest_seat_and_plays_from_it():
@@ -22,7 +34,7 @@ def test_a_snapshot_takes_the_oldest_seat_and_plays_from_it():
     for number in range(SNAPSHOTS + 1):
         league.add_snapshot(number, constant(fire=number == SNAPSHOTS))
     assert sorted(league.snapshots) == list(range(1, SNAPSHOTS + 1))
-    assert league.weights(np.full(1 + SNAPSHOTS, 0.5)).all()
+    assert league.weights(Scoreboard(1 + SNAPSHOTS)).all()
     results = [
         play_battles(bot, "still", [0], rounds=1, max_ticks=40) for bot in league.opponents[1:]
     ]

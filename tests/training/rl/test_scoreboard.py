@@ -8,7 +8,7 @@ from retro_env.training.rl.scoreboard import Scoreboard
 def test_share_rewards_weigh_a_battles_points_by_the_share_against_its_opponent():
     env = make_vec_env(n_envs=8, seed=0, opponent=["walls+head-on", "still+linear"], rounds=1)
     board, totals, met = Scoreboard(2), np.zeros(8), set()
-    board.scores[:] = [[900, 100], [100, 100]]
+    board.totals[:, :2] = [[900, 100], [100, 100]]
     env.reset()
     for _ in range(1000):
         _, _, dones, infos = env.step(np.tile([2, 2, 10, 5], (8, 1)))

@@ -4,6 +4,7 @@ Matrices hold a column for each sample, and the batch is a multiple of WIDTH.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,15 @@ class Heads:
             raise ValueError("An action lies outside the action space.")
         return chosen - self.log_totals
 
+    def entropies(self, anchor: Array | None) -> Array:
+        """With an `anchor`, minus the divergence from it, up to a constant. Call this last."""
+        logits, edges, probs = self.arrays
+        if anchor is not None:
+            logits -= anchor
+            for mean, rows in zip(self.means, starmap(slice, pairwise(edges)), strict=True):
+                np.einsum("ij,ij->j", probs[rows], logits[rows], out=mean)
+        return self.log_totals - self.means
+
     def finish(self) -> None:
         self.scratch.give_back(self.logits, self.probs)
 
@@ -109,15 +119,15 @@ class CategoricalNetwork(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, given: tuple[Any, ...], *parameters: Tensor) -> tuple[Tensor, Tensor]:
-        _, heads, actions, relevance = given
+        _, heads, actions, relevance, anchor = given
         ctx.kept = [given]
-        results = heads.log_probs(actions), heads.log_totals - heads.means
+        results = heads.log_probs(actions), heads.entropies(anchor)
         log_prob, entropy = (torch.from_numpy((result * relevance).sum(0)) for result in results)
         return log_prob, entropy
 
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        run, heads, actions, relevance = ctx.kept.pop()
+        run, heads, actions, relevance, _ = ctx.kept.pop()
         by_log_prob, by_entropy = (
             np.ascontiguousarray(gradient.numpy() * relevance) for gradient in upstream
         )

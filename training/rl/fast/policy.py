@@ -35,8 +35,15 @@ class FastPolicy(ActorCriticPolicy):
         self._edges = np.cumsum([0, *action_heads(self.action_space)])
         self._scratch = Scratch()
 
+    def _inputs(self, obs: Tensor) -> Tensor:
+        return _padded(obs)
+
     def _heads(self, run: Pass) -> Heads:
         return Heads(run.outputs, self._edges, self._scratch)
+
+    def _anchor(self, inputs: Tensor) -> Array | None:
+        """Logits from which the entropy is measured, in place of uniform ones."""
+        return None
 
     def _relevance(self, inputs: Tensor) -> Array:
         """How much each head counts in each sample."""
@@ -46,7 +53,7 @@ class FastPolicy(ActorCriticPolicy):
         if deterministic or torch.is_grad_enabled() or not obs.is_cpu:
             return super().forward(obs, deterministic)
         count, values = len(obs), self.predict_values(obs)
-        run = Pass(_padded(obs), self._actor, self._scratch)
+        run = Pass(self._inputs(obs), self._actor, self._scratch)
         run.finish()
         if isinstance(self.action_space, spaces.Box):
             noise, log_std = torch.randn(count, len(run.outputs)), self.log_std
@@ -62,7 +69,7 @@ class FastPolicy(ActorCriticPolicy):
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         if not obs.is_cpu:
             return super().evaluate_actions(obs, actions)
-        count, inputs = len(obs), _padded(obs)
+        count, inputs = len(obs), self._inputs(obs)
         if isinstance(self.action_space, spaces.Box):
             means = Network.apply(self._scratch, inputs, *self._actor)[:count]
             normal = self.action_dist.proba_distribution(means, self.log_std)
@@ -70,7 +77,7 @@ class FastPolicy(ActorCriticPolicy):
         with torch.no_grad():
             run = Pass(inputs, self._actor, self._scratch)
             columns = np.ascontiguousarray(_padded(actions).numpy().T)
-            given = run, self._heads(run), columns, self._relevance(inputs)
+            given = run, self._heads(run), columns, self._relevance(inputs), self._anchor(inputs)
         log_prob, entropy = CategoricalNetwork.apply(given, *self._actor)
         return self.predict_values(obs), log_prob[:count], entropy[:count]
 
@@ -78,5 +85,5 @@ class FastPolicy(ActorCriticPolicy):
         if not obs.is_cpu:
             return super().predict_values(obs)
         if torch.is_grad_enabled():
-            return Network.apply(self._scratch, _padded(obs), *self._critic)[: len(obs)]
-        return Pass(_padded(obs), self._critic, self._scratch).finish().T[: len(obs)]
+            return Network.apply(self._scratch, self._inputs(obs), *self._critic)[: len(obs)]
+        return Pass(self._inputs(obs), self._critic, self._scratch).finish().T[: len(obs)]
