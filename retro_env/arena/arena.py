@@ -10,7 +10,8 @@ from gymnasium.error import ResetNeeded
 from retro_env.arena import state
 from retro_env.arena.settings import REWARDS, Settings, whole_number
 from retro_env.arena.state import Gains, Hall, Match, Result, ShotReport
-from retro_env.arena.threads import BAD_ACTION, NEEDS_RESET, SHARE, Helpers, run
+from retro_env.arena.step import SHARE
+from retro_env.arena.threads import BAD_ACTION, NEEDS_RESET, Helpers, run
 from retro_env.control.actions import action_space
 from retro_env.control.bot import Bot
 from retro_env.control.observation import observation_space, select

@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from retro_env.arena.state import DISABLED, Hall, hall_at, match_of
-from retro_env.arena.step import step_duels
-from retro_env.jit.arithmetic import minimum, nearest
+from retro_env.arena.step import step_share
+from retro_env.jit.arithmetic import nearest
 from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.memory import array_at, atomic_load, atomic_swap
 from retro_env.jit.records import CACHE_LINE, Array
 
-SHARE = 64  # duels
 DONE, DONE_WITH_ENDING, WAITING, CLAIMED = range(4)
 SPINS = 600_000  # about a quarter of a millisecond
 GOING_ON, SOME_ENDED, BAD_ACTION, NEEDS_RESET = range(4)  # what a step returns
@@ -46,7 +45,7 @@ def work(hall: Hall, home: int) -> None:
         share = (home + offset) % hall.share_count
         state = hall.shares + share * CACHE_LINE
         if atomic_load(state) == WAITING and atomic_swap(state, WAITING, CLAIMED):
-            ended = step_duels(hall, share * SHARE, minimum((share + 1) * SHARE, hall.duels))
+            ended = step_share(hall, share)
             atomic_swap(state, CLAIMED, DONE_WITH_ENDING if ended else DONE)
 
 
@@ -68,7 +67,9 @@ def run(location: int, observations: Array, helper: int) -> int:
         return status
     hall.observations = observations.ctypes.data
     if hall.threads == 1:
-        return SOME_ENDED if step_duels(hall, 0, hall.duels) else GOING_ON
+        for share in range(hall.share_count):
+            status |= step_share(hall, share)
+        return status
     for share in range(hall.share_count - 1, -1, -1):
         state = hall.shares + share * CACHE_LINE
         atomic_swap(state, atomic_load(state), WAITING)

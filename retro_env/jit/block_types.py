@@ -79,6 +79,14 @@ def moved(builder: Any, pointer: Any, offset: Any) -> Any:
     return builder.gep(builder.bitcast(pointer, POINTER), [offset], inbounds=True)
 
 
+def disguised(builder: Any, pointer: Any) -> Any:
+    """The same pointer, at no cost, but LLVM no longer knows that."""
+    nothing = ir.InlineAsm(ir.FunctionType(POINTER, [POINTER]), "", "=r,0")
+    return builder.call(
+        nothing, [builder.bitcast(pointer, POINTER)], attrs=("readnone", "nounwind")
+    )
+
+
 def active(builder: Any, block: Any) -> Any:
     words = builder.extract_value(block, 1)
     return builder.icmp_signed("<", words, words.type(None))
@@ -112,7 +120,11 @@ def _part(
     if isinstance(result, ManyType):
         return builder.insert_value(value, pointer, 0) if isinstance(result, BlockType) else pointer
     lanes = builder.load(_vector(builder, pointer, result), align=4)
-    return builder.trunc(lanes, result.llvm) if result.item == types.boolean else lanes
+    return (
+        builder.icmp_signed("!=", lanes, lanes.type(None))
+        if result.item == types.boolean
+        else lanes
+    )
 
 
 @infer_getattr
@@ -146,10 +158,7 @@ def set_field(builder: Any, kind: ManyType, value: Any, name: str, lanes: Any) -
     if field.item == types.boolean:
         lanes = builder.zext(lanes, ir.VectorType(WORD, kind.width))
     # LLVM would turn a blend with the very place into a masked store, which is slow on AMD.
-    disguise = ir.InlineAsm(ir.FunctionType(POINTER, [POINTER]), "", "=r,0")
-    alias = (
-        builder.call(disguise, [start], attrs=("readnone", "nounwind")) if kind.width > 1 else start
-    )
+    alias = disguised(builder, start) if kind.width > 1 else start
     old = builder.load(_vector(builder, moved(builder, alias, offset), field), align=8)
     lanes = builder.select(active(builder, value), lanes, old)
     builder.store(lanes, _vector(builder, moved(builder, start, offset), field), align=8)

@@ -13,7 +13,15 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from retro_env.jit.block_types import POINTER, BlockType, ColumnsType, GatherType, active, moved
+from retro_env.jit.block_types import (
+    POINTER,
+    BlockType,
+    ColumnsType,
+    GatherType,
+    active,
+    disguised,
+    moved,
+)
 from retro_env.jit.lane_types import WORD, LanesType, shuffle
 from retro_env.jit.lanes import MembersType, iterate_bits
 from retro_env.jit.records import Record
@@ -25,15 +33,14 @@ def _block(context: Any, builder: Any, kind: BlockType, pointer: Any) -> Any:
     return builder.insert_value(block, builder.bitcast(pointer, POINTER), 0)
 
 
-def _mask(
-    context: Any, builder: Any, kind: BlockType, block: Any, mask_kind: Any, mask: Any
-) -> Any:
-    mask = context.cast(builder, mask, mask_kind, LanesType(kind.width, types.boolean))
-    return builder.and_(mask, active(builder, block))
+def _mask(context: Any, builder: Any, kind: BlockType, mask_kind: Any, mask: Any) -> Any:
+    return context.cast(builder, mask, mask_kind, LanesType(kind.width, types.boolean))
 
 
-def _word(builder: Any, mask: Any) -> Any:
-    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), WORD)
+def _active_bits(builder: Any, block: Any, mask: Any) -> Any:
+    word = ir.IntType(mask.type.count)
+    both = builder.and_(builder.bitcast(mask, word), builder.bitcast(active(builder, block), word))
+    return builder.zext(both, WORD)
 
 
 def block_viewer(kind: type[Woven]) -> Any:
@@ -64,12 +71,32 @@ def only(typing: Any, block: Any, mask: Any) -> Any:
     """The block, active only where it was and the mask holds."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        narrowed = _mask(context, builder, block, args[0], mask, args[1])
-        return builder.insert_value(
-            args[0], builder.sext(narrowed, ir.VectorType(WORD, block.width)), 1
+        words = builder.extract_value(args[0], 1)
+        narrowed = builder.select(
+            _mask(context, builder, block, mask, args[1]), words, words.type(None)
         )
+        if block.width > 1:  # or LLVM keeps a mask of bits, and widens it again for every store
+            slot = cgutils.alloca_once_value(builder, narrowed)
+            narrowed = builder.load(builder.bitcast(disguised(builder, slot), slot.type))
+        return builder.insert_value(args[0], narrowed, 1)
 
     return block(block, mask), emit
+
+
+@intrinsic
+def whole(typing: Any, block: Any) -> Any:
+    """The block with every lane active, which spares each write a blend."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _block(context, builder, block, builder.extract_value(args[0], 0))
+
+    return block(block), emit
+
+
+@intrinsic
+def active_lanes(typing: Any, block: Any) -> Any:
+    kind = LanesType(block.width, types.boolean)
+    return kind(block), lambda context, builder, _, args: active(builder, args[0])
 
 
 @intrinsic
@@ -77,7 +104,7 @@ def anywhere(typing: Any, block: Any, mask: Any) -> Any:
     """Whether the mask holds in an active lane."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = _word(builder, _mask(context, builder, block, args[0], mask, args[1]))
+        word = _active_bits(builder, args[0], _mask(context, builder, block, mask, args[1]))
         return builder.icmp_signed("!=", word, WORD(0))
 
     return types.boolean(block, mask), emit
@@ -88,7 +115,7 @@ def lanes_where(typing: Any, block: Any, mask: Any) -> Any:
     """Iterate over the active lanes in which the mask holds."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = _word(builder, _mask(context, builder, block, args[0], mask, args[1]))
+        word = _active_bits(builder, args[0], _mask(context, builder, block, mask, args[1]))
         return iterate_bits(context, builder, WORD(0), word)
 
     return MembersType()(block, mask), emit

@@ -3,13 +3,13 @@
 import numpy as np
 
 from retro_env.jit.arithmetic import clamp, maximum, minimum, where
-from retro_env.jit.blocks import anywhere, lanes_where, one, only
+from retro_env.jit.blocks import active_lanes, anywhere, lanes_where, one, whole
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign, scratch
 from retro_env.jit.random import uniform
 from retro_env.jit.trig import sincos
 from retro_env.sim import percept, rules
-from retro_env.sim.geometry import crossing, segment_touches_tank
+from retro_env.sim.geometry import crossing, separation
 from retro_env.sim.percept import MAX_EVENTS, Projectile
 from retro_env.sim.state import (
     MAX_BULLETS,
@@ -83,21 +83,22 @@ def advance(bullet: Bullet, steps: float) -> None:
 
 
 @kernel
-def reaches_wall(world: World, bullet: Bullet) -> bool:
-    """Whether its next step ends at a wall."""
+def wall_clearance(world: World, bullet: Bullet) -> float:
+    """After its next step, which ends it unless this is above 0."""
     x, y = bullet.x + bullet.step_x, bullet.y + bullet.step_y
-    right, top = x + rules.BULLET_RADIUS - world.width, y + rules.BULLET_RADIUS - world.height
-    return maximum(rules.BULLET_RADIUS - minimum(x, y), maximum(right, top)) >= 0.0
+    nearest = minimum(minimum(x, y), minimum(world.width - x, world.height - y))
+    return nearest - rules.BULLET_RADIUS
 
 
 @kernel
-def reaches_enemy(world: World, bullet: Bullet) -> bool:
+def enemy_clearance(world: World, bullet: Bullet) -> float:
+    """Likewise."""
     first, second, seconds = world.tanks[0].body, world.tanks[1].body, bullet.owner == 1
     x, y = (
         bullet.x - where(seconds, first.x, second.x),
         bullet.y - where(seconds, first.y, second.y),
     )
-    return segment_touches_tank(x, y, bullet.step_x, bullet.step_y)
+    return separation(x, y, bullet.step_x, bullet.step_y)
 
 
 @kernel
@@ -144,7 +145,8 @@ def meet_bullets(world: World, bullet: Bullet) -> None:
 @kernel
 def fly(world: World, bullet: Bullet, may_cross: bool) -> None:
     shooter, enemy = world.tanks[bullet.owner], world.tanks[1 - bullet.owner]
-    missed, landed = reaches_wall(world, bullet), enemy.alive & reaches_enemy(world, bullet)
+    missed = wall_clearance(world, bullet) <= 0.0
+    landed = enemy.alive & (enemy_clearance(world, bullet) <= 0.0)
     advance(bullet, 1.0)
     bullet.flying, bullet.fired = not (missed | landed), NEVER
     if missed:
@@ -157,11 +159,11 @@ def fly(world: World, bullet: Bullet, may_cross: bool) -> None:
 
 @routine
 def fly_in_random_order(world: World) -> None:
-    """The bullets marked `ending`."""
+    """The bullets with no clearance."""
     order, count, may_cross = order_space(), 0, world.tick >= world.next_crossing
     for index in range(world.bullet_count):
         order[count] = index
-        count += world.bullets[index].ending
+        count += world.bullets[index].clearance <= 0.0
     for number in range(1, count):
         place = int(uniform(world.random) * (number + 1))
         order[number], order[place] = order[place], order[number]
@@ -181,14 +183,15 @@ def fly_in_random_order(world: World) -> None:
 @kernel
 def move_bullets(world: World) -> None:
     """For blocks. The order matters only among the few bullets that may end in this tick."""
-    may_cross = eventful = world.tick >= world.next_crossing
-    index = 0
+    # No bullet has clearance in a tick in which two may cross.
+    margin = where(world.tick >= world.next_crossing, np.inf, 0.0)
+    moving, least, index = where(active_lanes(world), 1.0, 0.0), 1.0 - margin, 0
     while anywhere(world, index < world.bullet_count):
-        bullet = world.bullets[index]
-        ending = may_cross | reaches_wall(world, bullet) | reaches_enemy(world, bullet)
-        bullet.ending = ending
-        advance(only(bullet, not ending), 1.0)
-        eventful |= ending & (index < world.bullet_count)
+        bullet = whole(world).bullets[index]
+        clearance = minimum(wall_clearance(world, bullet), enemy_clearance(world, bullet)) - margin
+        bullet.clearance = clearance
+        advance(bullet, where(clearance > 0.0, moving, 0.0))
+        least = minimum(least, where(index < world.bullet_count, clearance, 1.0))
         index += 1
-    for lane in lanes_where(world, eventful):
+    for lane in lanes_where(world, least <= 0.0):
         fly_in_random_order(one(world, lane))

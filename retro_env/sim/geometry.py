@@ -6,8 +6,8 @@ from retro_env.sim.rules import HALF_TANK
 
 
 @kernel
-def segment_touches_tank(x: float, y: float, step_x: float, step_y: float) -> bool:
-    """Whether the segment from (x, y), relative to a tank's centre, touches its box.
+def separation(x: float, y: float, step_x: float, step_y: float) -> float:
+    """Above 0 if the segment from (x, y), relative to a tank's centre, misses its box.
 
     They touch unless one of three axes separates them: x, y, or the segment's normal.
     """
@@ -15,7 +15,12 @@ def segment_touches_tank(x: float, y: float, step_x: float, step_y: float) -> bo
     beside = abs(x + half_x) - (HALF_TANK + abs(half_x))
     above = abs(y + half_y) - (HALF_TANK + abs(half_y))
     past = abs(x * step_y - y * step_x) - HALF_TANK * (abs(step_x) + abs(step_y))
-    return maximum(maximum(beside, above), past) <= 0.0
+    return maximum(maximum(beside, above), past)
+
+
+@kernel
+def segment_touches_tank(x: float, y: float, step_x: float, step_y: float) -> bool:
+    return separation(x, y, step_x, step_y) <= 0.0
 
 
 @kernel

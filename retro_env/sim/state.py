@@ -30,7 +30,7 @@ class Bullet(Woven):
     step_x: float
     step_y: float
     owner: int
-    ending: bool  # it may, in this tick
+    clearance: float  # it cannot end in this tick if this is above 0
     flying: bool
     fired: int  # the tick; until its first step in that tick, it has no segment to cross
     heading: float
