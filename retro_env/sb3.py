@@ -85,7 +85,7 @@ class RetroVecEnv(ArenaInterface, VecEnv):
         return observations, arena.rewards[0].astype(np.float32), dones, infos
 
     def _add_result(self, info: dict[str, Any], index: int) -> None:
-        *result, episode_return, steps = self.arena.results.item(index)
+        *result, episode_return, steps, _ = self.arena.results.item(index)
         info.update(zip(RESULTS, result, strict=True))
         info["terminal_observation"] = self.arena.final_observations[index].copy()
         info["TimeLimit.truncated"] = not self.arena.terminated.item(index)

@@ -69,14 +69,9 @@ def oscillator(sight: Sight, mind: Mind) -> None:
     keep_orbit(mind, direction, 0.5 * approach_for(sight.distance, ORBIT_DISTANCE))
 
 
-class Orbit(Record):
-    anticlockwise: bool
-
-
-def orbiter(sight: Sight, mind: Mind, memory: Orbit) -> None:
+def orbiter(sight: Sight, mind: Mind) -> None:
     chance = where(sight.percept.tick == 0, 0.5, REVERSAL_CHANCE)
-    memory.anticlockwise ^= uniform(mind.random) < chance
-    direction = 1.0 - 2.0 * memory.anticlockwise
+    direction = copysign(1.0, mind.course.direction * (uniform(mind.random) - chance))
     keep_orbit(mind, direction, approach_for(sight.distance, ORBIT_DISTANCE))
 
 

@@ -24,7 +24,6 @@ from retro_env.sight.state import Sight
 
 MAX_DUELS, MAX_THREADS, MAX_BYTES = 65_536, 256, 16 << 30
 GAINS = tuple(fields_of(Gains))
-REAL_RESULTS = [i for i, name in enumerate(fields_of(Result)) if Result.dtype[name].kind == "f"]
 
 
 def check_memory(duels: int, crews: Sequence[Sequence[Bot]]) -> None:
@@ -40,7 +39,8 @@ class Arena:
     """`duels` duels. Seat 0 is open to actions unless `player` sits in it, seat 1 if `both_open`.
 
     Outputs lie in `rewards`, `terminated`, `truncated`, `gains`, `results`, `shot_reports` and
-    `final_observations` until the next call. Where there are rows for seats, seat 0's come first.
+    `final_observations` until the next call. Results are zero where no episode ended. Where there
+    are rows for seats, seat 0's come first.
     """
 
     player_name = "agent"  # of seat 0, in pictures
@@ -127,11 +127,11 @@ class Arena:
         self.actions = np.zeros((rows + LANES, *(space.shape or ())))[: max(rows, 1)]
         limits = np.zeros_like(self.actions) + getattr(space, "nvec", getattr(space, "n", 0))
         self.final_observations = np.zeros(self._shape, np.float32)
-        self.rewards = np.zeros((2, duels))
-        self.terminated, self.truncated = np.zeros(duels, bool), np.zeros(duels, bool)
-        self.gains = np.zeros((duels, len(GAINS)))
+        layout: Any = [("rewards", float, (2, duels)), ("gains", float, (duels, len(GAINS)))]
+        layout += [("terminated", bool, (duels,)), ("truncated", bool, (duels,))]
+        self.outputs = np.zeros(1, np.dtype(layout, align=True))  # together, for one quick copy
+        self.rewards, self.gains, self.terminated, self.truncated = self.outputs[0]
         self.results, self.shot_reports = zeros(Result, duels), zeros(ShotReport, duels)
-        self._result_words = self.results.view(np.int64).reshape(duels, -1)
         shared = (
             "actions final_observations rewards terminated truncated gains results shot_reports"
         )
@@ -210,13 +210,6 @@ class Arena:
         if self._scripted:
             self.raise_errors()
         return observations, status
-
-    def result_columns(self) -> list[Array]:
-        """A copy of each field of `results`, which is zero where the last step ended no episode."""
-        columns = list(self._result_words.copy().T)
-        for index in REAL_RESULTS:
-            columns[index] = columns[index].view(float)
-        return columns
 
     def _refusal(self, status: int) -> Exception:
         if status == NEEDS_RESET:

@@ -108,7 +108,7 @@ def write_result(hall: Hall, duel: int) -> None:
     result.losses = int(enemy.wins)
     lead = result.score - result.enemy_score if hall.whole_battles else own.wins - enemy.wins
     result.outcome = int(lead > 0.0) - int(lead < 0.0)
-    result.ticks, result.steps = match.ticks, match.steps
+    result.ticks, result.steps, result.done = match.ticks, match.steps, True
     result.episode_return, result.opponent = (
         match.episode_return,
         mind_of(hall.crews[1], duel).program,

@@ -79,6 +79,7 @@ class Result(Record):
     opponent: int
     episode_return: float
     steps: int
+    done: bool
 
 
 class ShotReport(Record):

@@ -1,5 +1,6 @@
 """What every interface offers besides stepping."""
 
+from itertools import takewhile
 from typing import Any
 
 from retro_env.arena.arena import Arena
@@ -7,14 +8,12 @@ from retro_env.arena.settings import Settings
 from retro_env.arena.state import Result
 from retro_env.control.names import choose
 from retro_env.control.registry import BotSpec
-from retro_env.jit.records import Array
+from retro_env.jit.records import Array, fields_of
 
 RENDER_MODES = ["human", "rgb_array"]
 RENDER_FPS = 30
 # The keys that the last info of an episode adds.
-RESULTS = tuple(
-    name for name in Result.dtype.names or () if name not in ("episode_return", "steps")
-)
+RESULTS = tuple(takewhile(lambda name: name != "episode_return", fields_of(Result)))
 
 
 class ArenaInterface:

@@ -1,7 +1,8 @@
 """The native Gymnasium vector environment."""
 
+import functools
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from retro_env.arena import state
 from retro_env.arena.arena import GAINS
 from retro_env.control.names import choose
 from retro_env.envs.base import RENDER_FPS, RENDER_MODES, RESULTS, ArenaInterface
+from retro_env.envs.copies import Copier, dictionaries
 from retro_env.jit.records import Array
 
 AUTORESETS = {
@@ -31,6 +33,22 @@ def seeds_for(seed: int | Sequence[int | None] | None, count: int) -> list[Any]:
     if not isinstance(seed, Sequence | np.ndarray) or len(seed) != count:
         raise ValueError(f"seed must be a whole number, None or a list of {count}; got {seed!r}.")
     return list(seed)
+
+
+def split_outputs(masks: dict[str, Array], stack: Array) -> Iterator[tuple[Any, ...]]:
+    outputs = stack[:, 0]
+    gains = dict(zip(GAINS, np.moveaxis(outputs["gains"], 2, 0), strict=True))
+    arrays = outputs["rewards"][:, 0], outputs["terminated"], outputs["truncated"]
+    return zip(*arrays, dictionaries(gains, **masks), strict=True)
+
+
+def split_results(stack: Array) -> Iterator[dict[str, Any]]:
+    dones = stack["done"]
+    dones.setflags(write=False)
+    for info, done in zip(
+        dictionaries({name: stack[name] for name in RESULTS}), dones, strict=True
+    ):
+        yield info | dict.fromkeys(RESULT_MASKS, done)
 
 
 class RetroVectorEnv(ArenaInterface, VectorEnv):
@@ -98,28 +116,28 @@ class RetroVectorEnv(ArenaInterface, VectorEnv):
         arena = self.arena
         arena.set_actions(actions, arena.actions.shape)
         observations, ended = arena.step()
-        info = self._masks.copy()
-        dealt, taken, won, lost = arena.gains.copy().T
-        info["damage_dealt"], info["damage_taken"] = dealt, taken
-        info["bonus_won"], info["bonus_lost"] = won, lost
+        outputs, results = self._copiers
+        rewards, terminated, truncated, info = outputs.copy()
         if self._by_shot:
             info.update({name: arena.shot_reports[name].copy() for name in SHOT_KEYS})
-        if ended:
-            self._add_results(info)
+        if ended and self._same_step:
+            self._add_final(info, results.copy())
+        elif ended:
+            info.update(results.copy())
         if self.render_mode == "human":
             self.draw()
-        flags = arena.terminated.copy(), arena.truncated.copy()
-        return observations, arena.rewards[0].copy(), *flags, info
+        return observations, rewards, terminated, truncated, info
 
-    def _add_results(self, info: dict[str, Any]) -> None:
-        arena = self.arena
-        done = arena.terminated | arena.truncated
-        done.setflags(write=False)
-        final = {} if self._same_step else info
-        final.update(zip(RESULTS, arena.result_columns(), strict=False))
-        final.update(dict.fromkeys(RESULT_MASKS, done))
-        if not self._same_step:
-            return
+    @functools.cached_property
+    def _copiers(self) -> tuple[Copier, Copier]:
+        outputs = Copier(self.arena.outputs, functools.partial(split_outputs, self._masks))
+        return outputs, Copier(self.arena.results, split_results)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_copiers"}
+
+    def _add_final(self, info: dict[str, Any], final: dict[str, Any]) -> None:
+        arena, done = self.arena, final[RESULT_MASKS[0]]
         observations = np.empty(self.num_envs, object)
         for index in done.nonzero()[0].tolist():
             observations[index] = arena.final_observations[index].copy()

@@ -6,7 +6,7 @@ from retro_env.jit.arithmetic import clamp, copysign, maximum, sqrt, where
 from retro_env.jit.blocks import alone, columns, lanes_where, one, write_rows
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import single
-from retro_env.jit.memory import address_of, assign, prefetch, scratch, viewer
+from retro_env.jit.memory import assign, prefetch, scratch, viewer
 from retro_env.jit.trig import heading_of, relative
 from retro_env.jit.woven import LANES
 from retro_env.sight.detection import detect_fire
@@ -102,7 +102,6 @@ def arrive(sight: Sight, track: Track, target: Body) -> float:
     track.in_flight = oldest + first + second
     for lane in lanes_where(track, second):
         catch_up(one(track, lane), one(target, lane), one(sight, lane).percept.tick)
-    prefetch(wave_of(track, oldest + 3))
     latest = track.in_flight - 1
     factor = clamp(guess_factor(wave_of(track, latest), x, y), -1.0, 1.0)
     return where(latest >= track.first_wave, factor, 0.0)
@@ -135,12 +134,14 @@ def launch(sight: Sight, track: Track, shooter: Body, target: Body) -> None:
         )
         assign(wave_of(log, now), new)
         wave_of(log, now - 1).x, wave_of(log, now - 1).y = new.x, new.y
-        prefetch(address_of(wave_of(log, now + 1)))
 
 
 @kernel
 def follow_waves(sight: Sight) -> None:
     """The rest of sensing, after `locate`: the enemy's fire and both tanks' waves. For blocks."""
+    for track in (sight.enemy, sight.own):  # the logs are too large to stay in cache
+        prefetch(wave_of(track, track.in_flight + 1))
+        prefetch(wave_of(track, sight.percept.tick))
     detect_fire(sight)
     launch(sight, sight.enemy, sight.percept.me, sight.percept.enemy)
     launch(sight, sight.own, sight.percept.enemy, sight.percept.me)
