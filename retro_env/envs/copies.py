@@ -21,7 +21,7 @@ def dictionaries(columns: dict[str, Array], **shared: Any) -> Iterator[dict[str,
 
 
 class Copier:
-    """`split` takes a stack of arrays like `source`, and gives for each what `copy` is to return."""
+    """`split` takes a stack of arrays like `source`, and gives what `copy` returns for each."""
 
     def __init__(self, source: Array, split: Callable[[Array], Iterable[Any]]) -> None:
         self._source, self._bytes, self._split = source, source.view(np.uint8).data, split
