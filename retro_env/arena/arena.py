@@ -147,7 +147,7 @@ class Arena:
         for index, roster in enumerate(self.rosters):
             self.hall.crews[index] = roster.crew
         self.hall.crew_count = len(self.rosters)
-        self._scripted = [roster for roster in self.rosters if roster.hosts]
+        self._fallible = [roster for roster in self.rosters if roster.may_fail]
 
     def add_crew(self, bot: Bot) -> int:
         """Give a bot the sight of seat 0, but no say. Returns the crew's number."""
@@ -160,8 +160,8 @@ class Arena:
         return len(self.rosters) - 1
 
     def raise_errors(self) -> None:
-        """Raise what a Python bot raised during the last call."""
-        for roster in self._scripted:
+        """Raise what a user's bot raised during the last call."""
+        for roster in self._fallible:
             roster.raise_errors()
 
     def reset(self, seeds: Sequence[int | None] | None = None, mask: Array = None) -> Array:
@@ -207,7 +207,7 @@ class Arena:
         status = run(self._location, observations, 0)
         if status >= BAD_ACTION:
             raise self._refusal(status)
-        if self._scripted:
+        if self._fallible:
             self.raise_errors()
         return observations, status
 

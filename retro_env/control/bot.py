@@ -9,6 +9,7 @@ from typing import Any
 import numba
 
 from retro_env.control.mind import Mind
+from retro_env.jit.cache import layer_of
 from retro_env.jit.decorators import callback
 from retro_env.jit.records import Record
 from retro_env.sight.state import Sight
@@ -36,8 +37,24 @@ def record_kinds(function: Callable[..., None]) -> tuple[type[Record], ...]:
 
 @functools.cache
 def compiled(function: Callable[..., None]) -> Any:
-    kinds = record_kinds(function)
-    return callback(function, tuple(numba.from_dtype(kind.dtype) for kind in kinds))
+    """A user's function may allocate, has its indices checked, and sets `mind.failed` if it raises.
+
+    It is not cached, since its callees could be anywhere.
+    """
+    arguments = tuple(numba.from_dtype(kind.dtype) for kind in record_kinds(function))
+    source = getattr(function, "py_func", function)
+    if layer_of(source):
+        return callback(source, arguments)
+    part, count = numba.njit(source, error_model="numpy", boundscheck=True), len(arguments)
+    part.compile(arguments)
+
+    def guarded(sight: Sight, mind: Mind, memory: Any, parameters: Any) -> None:
+        try:
+            part(*(sight, mind, memory, parameters)[:count])
+        except Exception:
+            mind.failed = True
+
+    return numba.cfunc(numba.void(*(*arguments, numba.int64, numba.int64)[:4]))(guarded)
 
 
 @dataclass(frozen=True, eq=False)

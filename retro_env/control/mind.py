@@ -81,6 +81,7 @@ class Mind(Woven):
     radar_side: float  # where the radar last passed the enemy
     intent: Intent
     advising: bool  # someone reads `advice` and `dodges`, so parts that can should fill them in
+    failed: bool  # a user's compiled part has raised an exception
     serial: int  # tells this mind from the others of its crew
     advice: Advice
     dodges: list[Dodge] = array(Dodge, SURFED_WAVES)

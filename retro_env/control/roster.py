@@ -10,6 +10,7 @@ from retro_env.control.bot import Bot, Part, compiled
 from retro_env.control.mind import Mind
 from retro_env.control.program import PILOT, Crew, Program
 from retro_env.control.scripts import ScriptHost, ScriptMemory
+from retro_env.jit.cache import layer_of
 from retro_env.jit.records import CACHE_LINE, Record, address, new, zeros
 from retro_env.jit.woven import LANES, Weave
 
@@ -50,12 +51,16 @@ class Roster:
         self.rows = self.minds.rows
         self.programs = zeros(Program, len(bots))
         self.errors: list[BaseException] = []
+        self._failed = self.minds.columns["failed"]
         self._parameters: list[Any] = []
         self.hosts = {
             number: ScriptHost(bot.script, self.errors)
             for number, bot in enumerate(bots)
             if bot.script
         }
+        functions = {part.function for bot in bots for part in parts_of(bot) if part}
+        self._users_parts = sorted(each.__name__ for each in functions if not layer_of(each))
+        self.may_fail = bool(self.hosts or self._users_parts)
         for number, bot in enumerate(bots):
             self._compile(number, bot, advising)
         self.set_weights(np.ones(len(bots)))
@@ -100,9 +105,15 @@ class Roster:
         self.programs["weight"] = totals / totals[-1]
 
     def raise_errors(self) -> None:
-        """Raise what a Python bot raised since the last call."""
+        """Raise what a user's bot raised since the last call."""
         if self.errors:
             raise self.errors.pop()
+        if self._users_parts and self._failed.any():
+            self._failed[:] = False
+            raise RuntimeError(
+                f"A compiled part raised an exception, as for an index out of range: "
+                f"{' or '.join(self._users_parts)}."
+            )
 
     def state(self) -> dict[str, Any]:
         scripts = {number: host.instances for number, host in self.hosts.items()}

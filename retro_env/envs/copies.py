@@ -32,7 +32,7 @@ class Copier:
             count = min(BATCH_BYTES // self._source.nbytes + 1, MAX_BATCH)
             rows = np.empty((count, self._source.nbytes), np.uint8)
             views = self._split(rows.view(self._source.dtype))
-            self._blanks = list(zip(map(memoryview, rows), views, strict=True))
+            self._blanks = [(row.data, each) for row, each in zip(rows, views, strict=True)]
         blank, copies = self._blanks.pop()
         blank[:] = self._bytes
         return copies

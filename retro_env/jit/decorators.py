@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core.ccallback import CFunc
 
-from retro_env.jit.cache import KernelCache, layer_of
+from retro_env.jit.cache import KernelCache
 from retro_env.jit.inlining import Callee
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,16 +34,8 @@ def entry(function: Function) -> Function:
 
 
 def callback(function: Callable[..., None], arguments: tuple[Any, ...]) -> Any:
-    """Compile `function` to be called by address.
-
-    A user's function may allocate, has its indices checked, and is not cached, since its callees
-    could be anywhere.
-    """
-    function = getattr(function, "py_func", function)
-    ours = layer_of(function) is not None
-    options = OPTIONS if ours else {"error_model": "numpy", "boundscheck": True}
-    compiled: Any = CFunc(function, (arguments, numba.void), locals={}, options=dict(options))
-    if ours:
-        compiled._cache = KernelCache(function)
+    """Compile `function` to be called by address, and cache it."""
+    compiled: Any = CFunc(function, (arguments, numba.void), locals={}, options=dict(OPTIONS))
+    compiled._cache = KernelCache(function)
     compiled.compile()
     return compiled

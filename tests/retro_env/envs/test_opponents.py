@@ -189,3 +189,15 @@ def test_a_compiled_bots_nan_does_not_reach_the_agent(episode):
 def test_a_name_that_is_taken_or_cannot_be_typed_is_refused(name):
     with pytest.raises(ValueError, match="name"):
         retro_env.register_bot(name, Weaver)
+
+
+def strays(sight: Sight, mind: Mind):
+    mind.command.turn = sight.incoming[sight.percept.tick].x
+
+
+def test_a_compiled_bots_fault_is_raised_from_the_step():
+    env = gym.make("RetroDuel-v0", opponent=Bot(Part(strays)))
+    env.reset(seed=0)
+    with pytest.raises(RuntimeError, match="index out of range: strays"):
+        for _ in range(20):
+            env.step([1, 0, 0, 0])
