@@ -47,15 +47,6 @@ def find_install(home: str | Path | None = None) -> Install:
     return Install(*_find_java(), tuple(sorted(home.glob("libs/*.jar"))), home / "robots")
 
 
-def is_installed() -> bool:
-    """Whether Debian's Robocode and a Java that can run it are here."""
-    try:
-        find_install()
-    except NotInstalledError:
-        return False
-    return True
-
-
 def _find_java() -> tuple[str, int]:
     java_home = os.environ.get("JAVA_HOME")
     java = (java_home and shutil.which("java", path=Path(java_home, "bin"))) or shutil.which("java")
