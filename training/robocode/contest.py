@@ -127,8 +127,8 @@ class Contest:
                         raise
                     stack.close()
                     engine = None
-                    named = isinstance(error, RobotError)
-                    on_failure(error if named else RobotError(f"against {name}, {error}"))
+                    unnamed = RobotError(f"against {name}, {error}")
+                    on_failure(error if isinstance(error, RobotError) else unnamed)
         return rows
 
     def _battle(
