@@ -29,6 +29,8 @@ GUNS = {
     "learned": ("guns.learned:LEARNED", "Nearest neighbours with a trained embedding and prior."),
 }
 BOTS = {
+    "ppo-duelist": ("policies.shipped:PPO_DUELIST", "PPO, trained against simplebot."),
+    "ppo-league": ("policies.shipped:PPO_LEAGUE", "PPO, trained in a league."),
     "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
     "retrogirl": ("movement.retrogirl:RETROGIRL", "skipper+perceptual: wholly stateless."),
