@@ -103,7 +103,12 @@ def test_bad_input_is_refused_before_anything_starts(install, changes, message):
 
 
 @pytest.mark.parametrize(
-    ("bot", "opponent"), [("orbiter+linear", "oscillator+head-on"), ("simplebot", "orbiter+linear")]
+    ("bot", "opponent"),
+    [
+        ("orbiter+linear", "oscillator+head-on"),
+        ("simplebot", "orbiter+linear"),
+        ("ppo-duelist", "simplebot"),
+    ],
 )
 def test_score_shares_carry_over_from_the_simulator(install, bot, opponent):
     (real,) = Contest(bot, opponents=[opponent], rounds=3, battles=12).play()
