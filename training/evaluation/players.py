@@ -80,6 +80,9 @@ def find_player(spec: Any, **settings: Any) -> Player:
             return Player(name, model=spec, settings=settings_of(spec, settings))
         except ValueError as fault:
             raise ValueError(f"{name} cannot play: {fault}") from None
-    if isinstance(spec, Bot) or callable(spec):
+    if isinstance(spec, Bot | type):
         return Player(name, spec if isinstance(spec, Bot) else python_bot(spec))
-    raise ValueError(f"{name} is no bot, and has no predict method: got {type(spec).__name__}.")
+    raise ValueError(
+        f"{name} is no bot: give a Bot, a Python bot's class or an object with a predict method, "
+        f"not a {type(spec).__name__}."
+    )

@@ -1,0 +1,26 @@
+import pytest
+
+from retro_env.agents.policies.shipped import shipped_policy
+from retro_env.training import evaluate
+
+
+@pytest.mark.parametrize(
+    ("name", "opponent"),
+    [
+        ("hint-follower", "simplebot"),
+        ("ppo-duelist", "simplebot"),
+        ("ppo-league", "simplebot"),
+        ("ppo-league", "champion"),
+        ("ppo-raw", "orbiter+linear"),
+    ],
+)
+def test_it_beats_its_opponent(name, opponent):
+    (row,) = evaluate(name, opponent, battles=8, rounds=10, seed=7)
+    assert row.score_share_ci[0] > 0.5
+
+
+@pytest.mark.parametrize("name", ["ppo-duelist", "ppo-league", "ppo-raw"])
+def test_it_says_how_it_was_made(name):
+    origin = shipped_policy(name).about.origin
+    assert origin.command.startswith("retro train") and f"--seed {origin.seed}" in origin.command
+    assert origin.curve["steps"][-1] <= origin.steps and origin.cpu_seconds > 0
