@@ -31,6 +31,7 @@ GUNS = {
 BOTS = {
     "ppo-duelist": ("policies.shipped:PPO_DUELIST", "PPO, trained against simplebot."),
     "ppo-league": ("policies.shipped:PPO_LEAGUE", "PPO, trained in a league."),
+    "ppo-raw": ("policies.shipped:PPO_RAW", "PPO with raw actions and no hints."),
     "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
     "retrogirl": ("movement.retrogirl:RETROGIRL", "skipper+perceptual: wholly stateless."),

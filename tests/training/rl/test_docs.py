@@ -9,7 +9,9 @@ from retro_env.training.cli.app import build
 from retro_env.training.evaluation import suite
 
 DOCS = Path(__file__).parents[3] / "docs"
-TEXT = "".join((DOCS / name).read_text(encoding="utf-8") for name in ("training.md", "benchmark.md"))
+TEXT = "".join(
+    (DOCS / name).read_text(encoding="utf-8") for name in ("training.md", "benchmark.md")
+)
 # Appended to each command of the docs; of two flags, the later counts.
 SMALL = {
     "train": "--envs 8 --n-steps 8 --battles 0 --max-ticks 60",
@@ -33,7 +35,9 @@ def test_the_python_example(capsys):
 def test_the_commands_in_order(monkeypatch):
     monkeypatch.setattr(suite, "BATTLES", 1)
     monkeypatch.setitem(suite.RULES, "rounds", 1)
-    lines = [line for line in re.findall(r"^retro (.*)", TEXT, re.MULTILINE) if "--sched" not in line]
+    lines = [
+        line for line in re.findall(r"^retro (.*)", TEXT, re.MULTILINE) if "--sched" not in line
+    ]
     assert len(lines) > 5
     for line in lines:
         short = re.sub(r"--(steps|minutes) \d+", "--steps 64", line)
