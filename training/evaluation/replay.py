@@ -1,11 +1,13 @@
 """Rounds of a battle in a window, or as an animated GIF."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pygame
-from PIL import Image
+from PIL import Image, ImageOps
 
 from retro_env.arena.arena import Arena
 from retro_env.arena.settings import MAX_ROUNDS, MAX_TICKS, Settings, whole_number
@@ -20,6 +22,7 @@ from retro_env.training.evaluation.seats import open_env, steps
 from retro_env.training.files import atomic
 
 GIF_TICKS, GIF_MILLISECONDS = 3, 50  # of each frame
+PALETTE_FRAMES = 64
 MAX_FRAMES = 1500  # Pillow holds them all until it writes
 
 
@@ -73,16 +76,18 @@ def save_replay(
     """Returns the number of frames, of which there are MAX_FRAMES at most."""
     if Path(path).suffix.lower() != ".gif":
         raise ValueError(f"A replay is a GIF, so its name must end in .gif; got {path}.")
-    pictures: list[Image.Image] = []
-    for frame in frames(player, opponent, **options):
-        picture = Image.fromarray(frame)
-        if scale != 1:
-            size = (max(1, round(side * scale)) for side in picture.size)
-            picture = picture.resize(tuple(size), Image.Resampling.BOX)  # type: ignore[arg-type]
-        pictures.append(picture.quantize(128, Image.Quantize.FASTOCTREE))
-        if len(pictures) == MAX_FRAMES:
-            break
+    played = islice(frames(player, opponent, **options), MAX_FRAMES)
+    scaled = (
+        ImageOps.scale(Image.fromarray(frame), scale, Image.Resampling.BOX) for frame in played
+    )
+    # With one palette for all, a frame stores only the pixels that changed.
+    opening = list(islice(scaled, PALETTE_FRAMES))
+    palette = Image.fromarray(np.concatenate(opening[::-8])).quantize(
+        64, Image.Quantize.MAXCOVERAGE
+    )
+    first, *rest = (
+        p.quantize(palette=palette, dither=Image.Dither.NONE) for p in chain(opening, scaled)
+    )
     with atomic(path) as partial:
-        timing = {"duration": GIF_MILLISECONDS, "loop": 0, "optimize": False}
-        pictures[0].save(partial, "GIF", save_all=True, append_images=pictures[1:], **timing)
-    return len(pictures)
+        first.save(partial, "GIF", append_images=rest, duration=GIF_MILLISECONDS, loop=0)
+    return 1 + len(rest)
