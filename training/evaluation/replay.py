@@ -82,7 +82,7 @@ def save_replay(
     )
     # With one palette for all, a frame stores only the pixels that changed.
     opening = list(islice(scaled, PALETTE_FRAMES))
-    palette = Image.fromarray(np.concatenate(opening[::-8])).quantize(
+    palette = Image.fromarray(np.concatenate([np.asarray(p) for p in opening[::-8]])).quantize(
         64, Image.Quantize.MAXCOVERAGE
     )
     first, *rest = (

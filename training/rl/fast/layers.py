@@ -71,7 +71,7 @@ class Heads:
 
     def __init__(self, logits: Tensor, edges: Array, scratch: Scratch) -> None:
         self.logits, self.probs, self.scratch = logits, scratch.take(*logits.shape), scratch
-        self.arrays = logits.numpy(), edges, self.probs.numpy()
+        self.arrays: tuple[Array, Array, Array] = logits.numpy(), edges, self.probs.numpy()
         totals, self.means = np.empty((2, len(edges) - 1, logits.shape[1]), np.float32)
         kernels.softmax(*self.arrays, totals, self.means)
         self.log_totals = np.log(totals)
@@ -127,6 +127,7 @@ class CategoricalNetwork(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
+        heads: Heads
         run, heads, actions, relevance, _ = ctx.kept.pop()
         by_log_prob, by_entropy = (
             np.ascontiguousarray(gradient.numpy() * relevance) for gradient in upstream
