@@ -71,7 +71,7 @@ class Heads:
 
     def __init__(self, logits: Tensor, edges: Array, scratch: Scratch) -> None:
         self.logits, self.probs, self.scratch = logits, scratch.take(*logits.shape), scratch
-        self.arrays: tuple[Array, Array, Array] = logits.numpy(), edges, self.probs.numpy()
+        self.arrays = logits.numpy(), edges, self.probs.numpy()
         totals, self.means = np.empty((2, len(edges) - 1, logits.shape[1]), np.float32)
         kernels.softmax(*self.arrays, totals, self.means)
         self.log_totals = np.log(totals)
@@ -127,12 +127,14 @@ class CategoricalNetwork(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        heads: Heads
         run, heads, actions, relevance, _ = ctx.kept.pop()
         by_log_prob, by_entropy = (
             np.ascontiguousarray(gradient.numpy() * relevance) for gradient in upstream
         )
-        kernels.softmax_backward(*heads.arrays, heads.means, actions, by_log_prob, by_entropy)
+        logits, edges, probs = heads.arrays
+        kernels.softmax_backward(
+            logits, edges, probs, heads.means, actions, by_log_prob, by_entropy
+        )
         gradients = run.differentiate(heads.logits)
         heads.finish()
         return None, *gradients
