@@ -110,3 +110,13 @@ def test_it_runs_without_a_writable_folder_and_writes_nothing_into_the_install(i
     before = set(install.root.rglob("*"))
     assert install.run() == (11, True)
     assert set(install.root.rglob("*")) == before
+
+
+def test_code_from_an_edit_under_a_running_program_is_not_kept(tmp_path):
+    install = Install(tmp_path)
+    edit = f"open({str(install.package / 'sim/beside.py')!r}, 'w').write({CALLEE.format(20)!r})"
+    install.write("sim/early.py", f"from retro_env.jit.cache import digest\ndigest('sim')\n{edit}")
+    install.write("sim/__init__.py", "import os\nif 'EDIT' in os.environ: from . import early")
+    assert install.run(EDIT="1")[0] == 21
+    install.write("sim/beside.py", CALLEE.format(10))
+    assert install.run()[0] == 11

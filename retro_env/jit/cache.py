@@ -29,15 +29,16 @@ def layer_of(function: Callable[..., Any]) -> str | None:
     return layer if package == "retro_env" and layer in LAYERS else None
 
 
-@functools.cache
-def digest(layer: str) -> str:
-    position = LAYERS.index(layer)
-    below = digest(LAYERS[position - 1]) if position else f"{numba.__version__} {sys.version}"
-    sources = hashlib.sha256(f"{below} {config.BOUNDSCHECK}".encode())
-    folder = Path(importlib.import_module(f"retro_env.{layer}").__path__[0])
-    for path in sorted(folder.rglob("*.py")):
-        sources.update(path.read_bytes())
+def read_digest(layer: str) -> str:
+    sources = hashlib.sha256(f"{numba.__version__} {sys.version} {config.BOUNDSCHECK}".encode())
+    for name in LAYERS[: LAYERS.index(layer) + 1]:
+        folder = Path(importlib.import_module(f"retro_env.{name}").__path__[0])
+        for path in sorted(folder.rglob("*.py")):
+            sources.update(path.read_bytes())
     return sources.hexdigest()[:20]
+
+
+digest = functools.cache(read_digest)  # as this process first found the sources
 
 
 @functools.cache
@@ -87,5 +88,7 @@ class KernelCache(caching.FunctionCache):
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        layer = layer_of(self._py_func) or ""
         with contextlib.suppress(OSError):
-            super().save_overload(signature, compiled)
+            if read_digest(layer) == digest(layer):  # or it may hold code from an edit since then
+                super().save_overload(signature, compiled)
