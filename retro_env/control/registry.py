@@ -58,8 +58,8 @@ def register_gun(name: str, gun: Gun | str, description: str = "") -> None:
     _register("gun", name, gun, Gun, description)
 
 
-def _find(kind: str, name: str) -> Any:
-    entry = entries(kind).get(spelling(name))
+def _find(kind: str, name: object) -> Any:
+    entry = entries(kind).get(spelling(name)) if isinstance(name, str) else None
     if entry is None:
         return None
     return pkgutil.resolve_name(entry.target) if isinstance(entry.target, str) else entry.target

@@ -157,6 +157,7 @@ def test_a_frame_before_reset():
         ({"power": 3}, "RetroAim-v0 alone"),
         ({"actions": "aim", "power": 4}, "power must be"),
         ({"actions": "aim", "movement": "simplebot"}, "Unknown movement"),
+        ({"actions": "aim", "movement": None}, "Unknown movement None"),
         ({"actions": "aim", "frame_skip": 2}, "frame_skip must be 1"),
         ({"actions": "dodge", "radar": "manual"}, "tactical or raw"),
         ({"render_mode": "ansi"}, "human, rgb_array"),
