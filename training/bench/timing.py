@@ -1,6 +1,5 @@
 """Steps per second of each interface. Actions are drawn beforehand, to time the env alone."""
 
-import functools
 import itertools
 import time
 from collections.abc import Callable, Sequence
@@ -100,8 +99,9 @@ def whole_battles(opponent: str, rounds: int, envs: int = ENVS) -> float:
 
 def played_battles(policy: str, opponent: str, rounds: int, envs: int, attributes: str) -> float:
     """A policy plays, and then its actions are timed again in an env with these attributes."""
-    settings = functools.partial(find_player(policy).env_settings, opponent=opponent, rounds=rounds)
-    env, script = gym.make_vec(DUEL, envs, **settings(attributes="targeting")), []
+    settings = find_player(policy).env_settings(opponent=opponent, rounds=rounds)
+    settings["attributes"] = "targeting"  # the player has an adviser of its own
+    env, script = gym.make_vec(DUEL, envs, **settings), []
     player = ReferencePolicy(policy, env)
     env.reset(seed=0)
 
@@ -110,7 +110,8 @@ def played_battles(policy: str, opponent: str, rounds: int, envs: int, attribute
         return script[-1]
 
     _battle(env, choose)
-    env = gym.make_vec(DUEL, envs, **settings(attributes=attributes))
+    settings["attributes"] = attributes
+    env = gym.make_vec(DUEL, envs, **settings)
     env.reset(seed=0)
     return _battle(env, iter(script).__next__)
 

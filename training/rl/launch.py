@@ -67,15 +67,15 @@ def _deferred_interrupt(on_interrupt: Callable[[], None]) -> Iterator[None]:
 
 def train(recipe: Recipe, run: Run, stop: Callable[[], bool] = bool, **options: Any) -> None:
     """Train to the recipe's end, or until `stop()`. Ctrl-C is raised once the run is saved."""
-    from retro_env.training.rl.session import Session
+    from retro_env.training.rl.trainer import Trainer
 
     interrupt = threading.Event()
     with _ONE_AT_A_TIME, run.claimed(), _deferred_interrupt(interrupt.set):
         if run.settings.exists() and run.read_recipe().command != recipe.command:
             raise FileExistsError(f"Another run has begun in {run.folder}.")
-        session = Session(recipe, run, stop=lambda: interrupt.is_set() or stop(), **options)
+        trainer = Trainer(recipe, run, stop=lambda: interrupt.is_set() or stop(), **options)
         run.write_recipe(recipe)
-        session.train()
+        trainer.train()
 
 
 def _pack(folder: Path) -> Files:

@@ -17,7 +17,7 @@ TINY = {"envs": 16, "n_steps": 8, "batch_size": 64, "layers": [8]}
 
 @pytest.fixture(autouse=True)
 def no_pictures(monkeypatch):
-    monkeypatch.setattr("retro_env.training.rl.session.plot_curve", lambda *_: None)
+    monkeypatch.setattr("retro_env.training.rl.trainer.plot_curve", lambda *_: None)
 
 
 def train(folder, resume=False, options=None, **choices):

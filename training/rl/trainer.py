@@ -23,7 +23,7 @@ POINTS, LEAST_EPISODES = 100, 50  # of a learning curve, and behind each of its 
 Report = Callable[[float, Progress], None]
 
 
-class Session(BaseCallback):
+class Trainer(BaseCallback):
     """`report` hears the share of the run that is done; once `stop()` holds, it saves and ends."""
 
     def __init__(
