@@ -1,5 +1,7 @@
 """The action modes: their spaces, and what an action asks of the tank."""
 
+import math
+
 import numpy as np
 from gymnasium import spaces
 
@@ -18,7 +20,8 @@ MODES = {"tactical": TACTICAL, "raw": RAW, "aim": AIMS, "dodge": STEERS}
 
 REVERSE, STOP, FORWARD = range(3)
 ATTACK_DEGREES = (-45, -20, 0, 20, 45)
-APPROACHES = np.sin(np.radians(ATTACK_DEGREES))
+# Not np.sin, whose last bit may depend on the processor.
+APPROACHES = np.array([math.sin(math.radians(degrees)) for degrees in ATTACK_DEGREES])
 FACTORS = np.linspace(-1.0, 1.0, GUESS_FACTORS)
 POWERS = np.array([0.0, 0.1, 0.5, 1.0, 1.5, 2.0, 3.0])
 RADAR_TURNS = np.radians([-45.0, -15.0, -3.0, 3.0, 15.0, 45.0])
