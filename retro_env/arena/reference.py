@@ -7,7 +7,7 @@ from retro_env.arena.arena import Arena
 from retro_env.arena.state import hall_at, match_of, sight_of
 from retro_env.control import actions
 from retro_env.control.actions import APPROACHES, ATTACKS, FACTORS, POWERS, RADAR_TURNS
-from retro_env.control.aiming import factor_scale, prepare_shot
+from retro_env.control.aiming import effect, factor_scale, prepare_shot
 from retro_env.control.mind import Mind
 from retro_env.control.program import MIND_BYTES, act, enlist, mind_at, mind_of, program_of, think
 from retro_env.control.registry import BotSpec, find_bot
@@ -25,15 +25,6 @@ from retro_env.sim.state import Orders
 from retro_env.sim.tanks import next_velocity
 
 mind_space = scratch(np.int64, MIND_BYTES // 8)
-
-
-@kernel
-def effect(sight: Sight, command: Orders) -> tuple[float, float]:
-    """The next velocity and this tick's turn."""
-    velocity = sight.percept.me.velocity
-    limit = rules.turn_limit(velocity)
-    after = next_velocity(velocity, command.distance, command.max_speed)
-    return after, clamp(command.turn, -limit, limit)
 
 
 @kernel

@@ -17,9 +17,9 @@ from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.memory import array_at, atomic_load, atomic_swap
 from retro_env.jit.records import CACHE_LINE, Array
 
-DONE, DONE_WITH_ENDING, WAITING, CLAIMED = range(4)
 SPINS = 600_000  # about a quarter of a millisecond
 GOING_ON, SOME_ENDED, BAD_ACTION, NEEDS_RESET = range(4)  # what a step returns
+WAITING, CLAIMED = 4, 5  # a share's state, until it holds its own GOING_ON or SOME_ENDED
 
 
 @kernel
@@ -46,7 +46,7 @@ def work(hall: Hall, home: int) -> None:
         state = hall.shares + share * CACHE_LINE
         if atomic_load(state) == WAITING and atomic_swap(state, WAITING, CLAIMED):
             ended = step_share(hall, share)
-            atomic_swap(state, CLAIMED, DONE_WITH_ENDING if ended else DONE)
+            atomic_swap(state, CLAIMED, SOME_ENDED if ended else GOING_ON)
 
 
 @entry

@@ -9,11 +9,21 @@ from retro_env.jit.trig import relative
 from retro_env.sight.state import Sight, wave_of
 from retro_env.sight.waves import Wave, offset_of_factor, retime
 from retro_env.sim import rules
+from retro_env.sim.state import Orders
 from retro_env.sim.tanks import next_velocity
 
 ON_AIM = 4.0  # pixels off at the enemy's distance
 STALE_SCAN = 8  # a full turn of the radar
 RADAR_OVERSHOOT = 17.0  # pixels; the two tanks move at most 16 apart in a tick
+
+
+@kernel
+def effect(sight: Sight, command: Orders) -> tuple[float, float]:
+    """The next velocity and this tick's turn."""
+    velocity = sight.percept.me.velocity
+    limit = rules.turn_limit(velocity)
+    after = next_velocity(velocity, command.distance, command.max_speed)
+    return after, clamp(command.turn, -limit, limit)
 
 
 @kernel
@@ -32,9 +42,8 @@ def prepare_shot(sight: Sight, mind: Mind, power: float) -> None:
     """Call once the movement is decided, since the shot starts where that takes us."""
     percept, command, shot = sight.percept, mind.command, mind.shot
     me, seen = percept.me, sight.scan_age < STALE_SCAN
-    limit = rules.turn_limit(me.velocity)
-    dx, dy = rotate(me.dx, me.dy, clamp(command.turn, -limit, limit))
-    velocity = next_velocity(me.velocity, command.distance, command.max_speed)
+    velocity, turn = effect(sight, command)
+    dx, dy = rotate(me.dx, me.dy, turn)
     line_up(sight, mind, velocity * dx, velocity * dy)
     waiting = seen & (me.energy > 0.0) & (not firing(sight, mind))
     shot.due = waiting & (percept.gun_heat <= rules.COOLING)

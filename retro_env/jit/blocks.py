@@ -59,9 +59,7 @@ def block_viewer(kind: type[Woven]) -> Any:
 
 @intrinsic
 def alone(typing: Any, record: Any) -> Any:
-    """A woven record as a block of one lane. A block stays as it is."""
-    if isinstance(record, BlockType):
-        return record(record), lambda context, builder, _, args: args[0]
+    """A woven record as a block of one lane."""
     kind = BlockType(record, 1)
     return kind(record), lambda context, builder, _, args: _block(context, builder, kind, args[0])
 

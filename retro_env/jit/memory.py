@@ -40,14 +40,10 @@ def _array_over(context: Any, builder: Any, kind: Any, data: Any, length: Any) -
     return result._getvalue()
 
 
-def _item_type(item: Any) -> Any:
-    return item.instance_type if isinstance(item, types.NumberClass) else item.dtype
-
-
 @intrinsic
 def array_at(typing: Any, address: Any, length: Any, item: Any) -> Any:
-    """The array of `length` items at an address. `item` is a number class or a dtype."""
-    kind = types.Array(_item_type(item), 1, "C")
+    """The array of `length` items at an address. `item` is a number class."""
+    kind = types.Array(item.instance_type, 1, "C")
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _array_over(context, builder, kind, builder.inttoptr(args[0], POINTER), args[1])

@@ -53,9 +53,8 @@ class Woven(Record):
             size = np.dtype((dtype_of(item), shape)).itemsize
             woven = isinstance(item, type) and issubclass(item, Woven)
             stride = 0 if woven else size + -size % WORD_BYTES
-            stride += CACHE_LINE * (
-                stride > 0 and stride % 1024 == 0
-            )  # lanes in different cache sets
+            if stride and stride % 1024 == 0:  # or the lanes would share cache sets
+                stride += CACHE_LINE
             cls.places[name] = Place(item, shape, cls.size, stride, wiped)
             cls.size += LANES * stride or size
             if stride > WORD_BYTES:

@@ -1,6 +1,8 @@
 """What a Robocode robot is told in one tick. Bots and observations are built from this alone."""
 
+from retro_env.jit.decorators import kernel
 from retro_env.jit.records import array
+from retro_env.jit.trig import sincos
 from retro_env.jit.woven import Woven
 
 # Kinds of event.
@@ -61,3 +63,9 @@ class Percept(Woven):
     lost: bool
     event_count: int
     events: list[Event] = array(Event, MAX_EVENTS)
+
+
+@kernel
+def fill(body: Body, x: float, y: float, heading: float, velocity: float, energy: float) -> None:
+    body.x, body.y, body.heading, body.velocity, body.energy = x, y, heading, velocity, energy
+    body.dx, body.dy = sincos(body.heading)

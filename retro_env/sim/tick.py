@@ -7,10 +7,10 @@ from retro_env.jit.blocks import anywhere, lanes_where, one, only
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign, clear
 from retro_env.jit.random import Random, uniform
-from retro_env.jit.trig import absolute, heading_of, sincos
+from retro_env.jit.trig import absolute, heading_of
 from retro_env.sim import rules
 from retro_env.sim.bullets import fire, move_bullets
-from retro_env.sim.percept import Percept
+from retro_env.sim.percept import Percept, fill
 from retro_env.sim.radar import scan
 from retro_env.sim.state import NEVER, Orders, Tank, World
 from retro_env.sim.tanks import gap_between, move_tank
@@ -19,10 +19,8 @@ from retro_env.sim.tanks import gap_between, move_tank
 @kernel
 def place(tank: Tank, x: float, y: float, heading: float) -> None:
     clear(tank)
-    body = tank.body
-    body.x, body.y, body.energy = x, y, rules.START_ENERGY
-    body.heading = tank.gun_heading = tank.radar_heading = heading
-    body.dx, body.dy = sincos(heading)
+    fill(tank.body, x, y, heading, 0.0, rules.START_ENERGY)
+    tank.gun_heading = tank.radar_heading = heading
     tank.gun_heat, tank.alive, tank.ram_tick = rules.START_GUN_HEAT, True, NEVER
 
 

@@ -1,21 +1,15 @@
 """Robocode's status and events, written as the Percept that the simulator would give."""
 
-from retro_env.jit.decorators import entry, kernel
+from retro_env.jit.decorators import entry
 from retro_env.jit.memory import viewer
 from retro_env.jit.records import Array
 from retro_env.jit.trig import absolute, sincos
 from retro_env.sim.bullets import report
-from retro_env.sim.percept import MAX_EVENTS, WAS_RAMMED, Body, Percept
+from retro_env.sim.percept import MAX_EVENTS, WAS_RAMMED, Percept, fill
 from retro_env.training.robocode.wire import Status, Told
 
 percept_at, status_at, told_at = viewer(Percept), viewer(Status), viewer(Told)
 STATUS_BYTES, TOLD_BYTES = Status.dtype.itemsize, Told.dtype.itemsize
-
-
-@kernel
-def fill(body: Body, x: float, y: float, heading: float, velocity: float, energy: float) -> None:
-    body.x, body.y, body.heading, body.velocity, body.energy = x, y, heading, velocity, energy
-    body.dx, body.dy = sincos(heading)
 
 
 @entry

@@ -16,7 +16,7 @@ from retro_env.sight.state import Sight
 from retro_env.sight.tracking import sense
 from retro_env.sim import percept as told
 from retro_env.sim import rules
-from retro_env.sim.percept import MAX_EVENTS, Body, Percept
+from retro_env.sim.percept import MAX_EVENTS, Body, Percept, fill
 from retro_env.training.wavesim import recording as columns
 from retro_env.training.wavesim.recording import AIM, POWER, Recording, X, Y
 from retro_env.training.wavesim.scoring import MISS, flights_of, landing_steps
@@ -39,9 +39,8 @@ def strikes_of(recording: Recording) -> Array:
 
 @kernel
 def show(body: Body, tank: Array) -> None:
-    body.x, body.y, body.heading = tank[X], tank[Y], tank[columns.HEADING]
-    body.velocity, body.energy = tank[columns.VELOCITY], tank[columns.ENERGY]
-    body.dx, body.dy = sincos(body.heading)
+    heading, velocity = tank[columns.HEADING], tank[columns.VELOCITY]
+    fill(body, tank[X], tank[Y], heading, velocity, tank[columns.ENERGY])
 
 
 @kernel
