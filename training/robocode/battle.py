@@ -10,7 +10,7 @@ from retro_env.jit.records import Array, address
 from retro_env.sim.duel import Command
 from retro_env.sim.percept import Percept
 from retro_env.training.evaluation.results import BattleResult
-from retro_env.training.robocode.cores import sharing_a_core
+from retro_env.training.robocode.cores import one_core
 from retro_env.training.robocode.engine import PROXY, Engine
 from retro_env.training.robocode.percepts import perceive
 from retro_env.training.robocode.referee import Referee
@@ -93,7 +93,7 @@ def play_battle(
         seated.percept.width, seated.percept.height = battle.size
         seated.percept.round = 0
     places = [address(seated.percept) for seated in pilots]
-    with sharing_a_core(engine.process.pid):
+    with one_core(engine.process.pid) as rebalance:
         engine.start_battle((PROXY, referee.robot), battle.rounds, battle.size, battle.seed)
         while True:
             frame, payload = engine.receive()
@@ -110,6 +110,7 @@ def play_battle(
                 referee.round, referee.live = referee.round + 1, True
                 for seated in pilots:
                     seated.percept.round = referee.round
+                rebalance()
                 on_round()
             elif frame == Frame.RESULT:
                 battle.scores, battle.faults = np.frombuffer(payload), referee.verdict()

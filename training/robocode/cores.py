@@ -1,46 +1,83 @@
-"""Keeping threads on one core, on Linux.
+"""Keeping each battle on one core, and the battles of one machine on different cores, on Linux.
 
 The engine, its robots and Python take strict turns. Handing over within a core is about three times
 as fast as waking another.
 """
 
+import errno
+import itertools
 import os
+import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-_PROCESSOR = 36  # its place in a thread's `stat`, after the name
 
+class Core:
+    """A claim on the core that the fewest battles share, among those that this thread may use.
 
-@contextmanager
-def one_core() -> Iterator[None]:
-    """Keep this thread, and the processes that it starts, on the core where it now runs."""
-    if sys.platform != "linux":
-        yield
-        return
-    cores = os.sched_getaffinity(0)
-    fields = Path("/proc/thread-self/stat").read_bytes().rpartition(b")")[2].split()
-    os.sched_setaffinity(0, {int(fields[_PROCESSOR])})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)
-
-
-@contextmanager
-def sharing_a_core(jvm: int) -> Iterator[None]:
-    """Keep this thread on one core with a JVM's threads, and so with the battles that it starts.
-
-    The JIT compiler stays free, so that it does not take a robot's time. As batch work, a robot's
-    new thread does not get ahead of the engine, which would then wait for it in vain.
+    The claim is the name of an abstract socket that nobody listens on, because the kernel keeps
+    such names unique, and frees them however their process ends.
     """
-    with one_core():
-        if sys.platform == "linux":
-            for name in Path(f"/proc/{jvm}/task").glob("*/comm"):
-                with suppress(OSError):  # threads come and go
-                    if b"Compiler" not in name.read_bytes():
-                        thread = int(name.parent.name)
-                        os.sched_setaffinity(thread, os.sched_getaffinity(0))
-                        os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
-        yield
+
+    def __init__(self) -> None:
+        self.choices = sorted(os.sched_getaffinity(0))
+        self.number, self._rank = -1, sys.maxsize
+        self._claim = socket.socket(socket.AF_UNIX)
+        self.improve()
+
+    def improve(self) -> bool:
+        """Move to a less crowded core, if a battle has left one. Returns whether we moved."""
+        claim, before = socket.socket(socket.AF_UNIX), self.number
+        for rank in itertools.takewhile(self._rank.__gt__, itertools.count()):
+            # Our own core first, so that we take a better rank on it rather than move.
+            for number in sorted(self.choices, key=before.__ne__):
+                try:
+                    claim.bind(f"\0retro-env/core/{number}/{rank}")
+                except OSError as error:
+                    if error.errno != errno.EADDRINUSE:
+                        raise
+                else:
+                    self.release()
+                    self.number, self._rank, self._claim = number, rank, claim
+                    return number != before
+        claim.close()
+        return False
+
+    def release(self) -> None:
+        self._claim.close()
+
+
+@contextmanager
+def one_core(jvm: int | None = None) -> Iterator[Callable[[], None]]:
+    """Keep this thread on one core, with the processes that it starts and the threads of `jvm`.
+
+    Yields a function to call now and then, which moves them all if another core has come free.
+    """
+    if sys.platform != "linux":
+        yield lambda: None
+        return
+    core = Core()
+
+    def rebalance() -> None:
+        if core.improve():
+            _pin(core.number, jvm)
+
+    try:
+        _pin(core.number, jvm)
+        yield rebalance
+    finally:
+        core.release()
+        os.sched_setaffinity(0, core.choices)
+
+
+def _pin(core: int, jvm: int | None) -> None:
+    """The JIT compiler stays free. As batch work, a woken thread lets its waker finish first."""
+    os.sched_setaffinity(0, {core})
+    for name in Path(f"/proc/{jvm}/task").glob("*/comm") if jvm else ():
+        with suppress(OSError):  # threads come and go
+            if b"Compiler" not in name.read_bytes():
+                thread = int(name.parent.name)
+                os.sched_setaffinity(thread, {core})
+                os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))

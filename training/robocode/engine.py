@@ -4,6 +4,7 @@ import functools
 import os
 import subprocess
 import tempfile
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -22,9 +23,12 @@ PROXY = JavaRobot("retro.Proxy")
 _SOURCES = Path(__file__).with_name("java")
 _OPENED = (
     "java.base/sun.net.www.protocol.jar",
+    "java.base/java.lang",  # to seed Math.random
     "java.base/java.lang.reflect",
     "java.desktop/sun.awt",
 )
+# The engine's own limit on a turn. In a paced battle it only delays the pacer: see Pacer.java.
+_TIMING_TURN_NANOS, _PACED_TURN_NANOS = 1_000_000, 1
 _SAID_LINES = 6
 _CHATTER = ("\t", "WARNING", "Load", "Initializing ")
 
@@ -88,11 +92,11 @@ def launch(install: Install, robots: Iterable[JavaRobot], timing: bool = False) 
     """
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="retro-")))
-        _furnish(home, install, robots, 1_000_000 if timing else 100_000)  # see Pacer.java
+        _furnish(home, install, robots, _TIMING_TURN_NANOS if timing else _PACED_TURN_NANOS)
         log = home / "java.log"
         with log.open("wb") as errors, one_core() if timing else nullcontext():
             process = subprocess.Popen(
-                _host_command(install, home),
+                _host_command(install, home, timing),
                 cwd=home,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
@@ -118,11 +122,15 @@ def _furnish(home: Path, install: Install, robots: Iterable[JavaRobot], turn_ns:
     (home / "config/robocode.properties").write_text(f"robocode.cpu.constant={turn_ns}\n")
     for robot in {robot.source: robot for robot in robots}.values():
         robot.copy_to(home / "robots")
-    for name, code in _compile(install).items():
-        # The proxy is an ordinary robot, loaded into the sandbox like any other.
-        file = home / ("robots" if name.parts[0] == "retro" else "classes") / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(code)
+    # A jar, because the JDK looks for service files in every folder of the class path, in the name
+    # of whichever robot first formats a date, and the sandbox expels that robot for it.
+    with zipfile.ZipFile(home / "link.jar", "w") as jar:
+        for name, code in _compile(install).items():
+            if name.parts[0] == "retro":  # the proxy, an ordinary robot in the sandbox
+                (home / "robots" / name).parent.mkdir(exist_ok=True)
+                (home / "robots" / name).write_bytes(code)
+            else:
+                jar.writestr(name.as_posix(), code)
 
 
 @functools.cache
@@ -143,14 +151,15 @@ def _compile(install: Install) -> dict[Path, bytes]:
         return {file.relative_to(folder): file.read_bytes() for file in files}
 
 
-def _host_command(install: Install, home: Path) -> list[str]:
+def _host_command(install: Install, home: Path, timing: bool) -> list[str]:
     command = [install.java, "-Xmx1G", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
     command += ["-XX:+DisplayVMOutputToStderr", "-Xlog:disable"]  # stdout is for frames alone
     command += ["-Djava.awt.headless=true", "-DNOSECURITY=false", f"-DWORKINGDIRECTORY={home}"]
+    command += [f"-Dretro.timing={timing}"]
     command += [f"--add-opens={package}=ALL-UNNAMED" for package in _OPENED]
     if 12 <= install.java_version <= 23:  # the versions that know this value
         command.append("-Djava.security.manager=allow")
-    class_path = _class_path([home / "classes", *install.jars])
+    class_path = _class_path([home / "link.jar", *install.jars])
     return [*command, "-cp", class_path, "robocode.retro.Host", str(home)]
 
 

@@ -32,7 +32,7 @@ class Referee:
 
     def hear(self, frame: int, payload: bytes) -> None:
         if frame == Frame.HUNG:
-            turns = np.frombuffer(payload).item()
+            _, turns = np.frombuffer(payload)
             raise RobotError(f"{self.robot} hangs: it took no action in {turns:.0f} turns")
         text = payload.decode(errors="replace")
         if frame == Frame.FAILED:

@@ -74,5 +74,5 @@ class Frame(IntEnum):
     ROUND = 6  # turns, and the seconds they took
     RESULT = 7  # both scores; ends a battle
     LOG = 8  # text: the engine's messages and errors
-    HUNG = 9  # the turns in a row that the other robot has not answered
+    HUNG = 9  # a seat, and the turns in a row that its robot has not answered
     FAILED = 10  # text; ends a battle

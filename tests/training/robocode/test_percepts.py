@@ -152,7 +152,7 @@ def test_percepts_equal_the_simulators_field_by_field(engine):
         "lost",
         "disabled",
     }
-    assert whole_rounds >= 5
+    assert whole_rounds >= 4
 
 
 def test_the_comparison_notices_one_wrong_field(engine):

@@ -6,7 +6,6 @@ import net.sf.robocode.io.Logger;
 import robocode.BattleResults;
 import robocode.control.BattleSpecification;
 import robocode.control.BattlefieldSpecification;
-import robocode.control.RandomFactory;
 import robocode.control.RobocodeEngine;
 import robocode.control.RobotSpecification;
 import robocode.control.events.BattleAdaptor;
@@ -19,6 +18,9 @@ import robocode.retro.Pipe.Frame;
 
 /** Runs the battles that Python asks for, and passes on the engine's log, timing and results. */
 final class Host extends BattleAdaptor {
+    /** Whether the engine runs at its own speed, with nothing held or recorded. */
+    private static final boolean TIMING = Boolean.getBoolean("retro.timing");
+
     private final RobocodeEngine engine;
     private long roundStart;
     private BattleResults[] results;
@@ -43,8 +45,15 @@ final class Host extends BattleAdaptor {
         }
     }
 
+    /** Ends the JVM, with a reason that Python passes on. */
+    static Error quit(String reason) {
+        System.err.println(reason);
+        Runtime.getRuntime().halt(1);
+        return new Error(reason);
+    }
+
     /** The request's lines are rounds, width, height, seed, and each robot's class and version. */
-    private void battle(String[] request) {
+    private void battle(String[] request) throws ClassNotFoundException {
         RobotSpecification[] robots = new RobotSpecification[2];
         for (int seat = 0; seat < 2; seat++) {
             robots[seat] = find(request[4 + 2 * seat], request[5 + 2 * seat]);
@@ -55,10 +64,9 @@ final class Host extends BattleAdaptor {
         }
         BattlefieldSpecification field = new BattlefieldSpecification(
                 Integer.parseInt(request[1]), Integer.parseInt(request[2]));
-        RandomFactory.resetDeterministic(Long.parseLong(request[3]));
-        // Without a proxy there is nothing to hold or record, so the engine runs at its own speed.
-        BattleAdaptor[] watchers = request[4].equals(Link.PROXY)
-                ? new BattleAdaptor[] {new Pacer(), new Recorder()} : new BattleAdaptor[0];
+        Seeder seeder = new Seeder(Long.parseLong(request[3]));
+        BattleAdaptor[] watchers = TIMING
+                ? new BattleAdaptor[] {seeder} : new BattleAdaptor[] {seeder, new Pacer(), new Recorder()};
         results = null;
         Arrays.stream(watchers).forEach(engine::addBattleListener);
         engine.runBattle(new BattleSpecification(Integer.parseInt(request[0]), field, robots), true);

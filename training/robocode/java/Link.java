@@ -1,18 +1,11 @@
 package robocode.retro;
 
-import java.util.concurrent.atomic.AtomicIntegerArray;
-
 /**
  * The one call that the host adds to the robot API. It lives under "robocode" because newer
  * sandboxes let a robot use no other class of its host.
  */
 public final class Link {
     static final String PROXY = "retro.Proxy";
-    static final int NOT_STARTED = -1;
-    static final int FINISHED = Integer.MAX_VALUE;
-
-    /** For each seat, the last tick of this round that Python has answered. */
-    static final AtomicIntegerArray ANSWERED = new AtomicIntegerArray(2);
 
     private Link() {}
 
@@ -22,17 +15,14 @@ public final class Link {
     }
 
     /** Hands Python a percept, whose first two values this fills in, and returns the command. */
-    public static double[] exchange(int tick, boolean last, double[] percept) {
+    public static double[] exchange(int tick, double[] percept) {
         // The engine names a robot's thread group after it, and numbers two of a kind.
         String caller = Thread.currentThread().getThreadGroup().getName();
         if (!isProxy(caller)) {
             throw new SecurityException("only " + PROXY + " may use the link");
         }
-        int seat = caller.endsWith("(2)") ? 1 : 0;
-        percept[0] = seat;
+        percept[0] = caller.endsWith("(2)") ? 1 : 0;
         percept[1] = tick;
-        double[] command = Pipe.exchange(percept);
-        ANSWERED.set(seat, last ? FINISHED : tick);
-        return command;
+        return Pipe.exchange(percept);
     }
 }

@@ -1,123 +1,92 @@
 package robocode.retro;
 
-import java.util.Arrays;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.TimeUnit;
 import robocode.control.events.BattleAdaptor;
-import robocode.control.events.RoundEndedEvent;
 import robocode.control.events.RoundStartedEvent;
 import robocode.control.events.TurnEndedEvent;
 import robocode.control.snapshot.IRobotSnapshot;
-import robocode.control.snapshot.ITurnSnapshot;
 import robocode.retro.Pipe.Frame;
 
 /**
- * Holds the battle's thread between turns until the robots have acted. A proxy has as long as
- * Python needs. The other robot has a time limit, past which the engine counts a skipped turn.
- *
- * <p>The engine's own limit is kept short, because it idles for 300 times that long whenever a
- * robot finishes its first turn before the engine has begun to wait for it.
+ * Holds the battle's thread between turns until the robots have acted, in place of the engine's own
+ * limit, which is in wall-clock time. A proxy has as long as Python needs. Any other robot has a
+ * Budget, past which the engine moves on and counts a skipped turn.
  */
 final class Pacer extends BattleAdaptor {
-    private static final long TURN_NANOS = 10_000_000;
-    private static final long START_NANOS = 300 * TURN_NANOS;
-    /** The engine does not wait for a dead robot, and would then punish it for falling behind. */
-    private static final long DEATH_NANOS = 50 * TURN_NANOS;
-    private static final long POLL_NANOS = 100_000;
-    private static final long SLOW_NANOS = 500_000;
+    private static final long POLL_NANOS = 2_000_000;
+    private static final long PYTHON_POLL_NANOS = 200_000_000;
     // The turns in a row that the engine forgives a robot, and one that has used its files.
     private static final int FORGIVEN_TURNS = 30;
     private static final int MOST_FORGIVEN_TURNS = 240;
 
-    private final Thread[] threads = new Thread[2];
-    private final boolean[] proxy = new boolean[2];
+    private final Seat[] seats = new Seat[2];
     private boolean live;
-    private long lastTurnEnd;
-    private int turnsMissed;
-
-    Pacer() {
-        forgetAnswers();
-    }
 
     @Override
     public void onRoundStarted(RoundStartedEvent event) {
         IRobotSnapshot[] robots = event.getStartSnapshot().getRobots();
-        for (int seat = 0; seat < 2; seat++) {
-            threads[seat] = threadOf(robots[seat].getName());
-            proxy[seat] = Link.isProxy(robots[seat].getName());
-        }
         live = true;
-        turnsMissed = 0;
-        hold(0, START_NANOS);
+        for (int seat = 0; seat < 2; seat++) {
+            seats[seat] = new Seat(new Peer(seat), Link.isProxy(robots[seat].getName()));
+            seats[seat].await(0);
+        }
     }
 
     @Override
     public void onTurnEnded(TurnEndedEvent event) {
-        ITurnSnapshot turn = event.getTurnSnapshot();
-        IRobotSnapshot[] robots = turn.getRobots();
+        IRobotSnapshot[] robots = event.getTurnSnapshot().getRobots();
         boolean ends = live && (robots[0].getState().isDead() || robots[1].getState().isDead());
-        hold(turn.getTurn(), ends ? DEATH_NANOS : turn.getTurn() == 1 ? 10 * TURN_NANOS : TURN_NANOS);
-        if (live && turnsMissed > (ends ? FORGIVEN_TURNS : MOST_FORGIVEN_TURNS)) {
-            Pipe.send(Frame.HUNG, turnsMissed);
-        }
-        live &= !ends;
-        if (live && Link.ANSWERED.get(0) == Link.FINISHED) {
-            Pipe.send(Frame.FAILED, "Robocode counts it as no rival, like a border sentry");
-        }
-    }
-
-    @Override
-    public void onRoundEnded(RoundEndedEvent event) {
-        forgetAnswers();
-    }
-
-    private void hold(int tick, long limit) {
         for (int seat = 0; seat < 2; seat++) {
-            Thread thread = threads[seat];
-            long start = System.nanoTime();
-            while (proxy[seat]
-                    ? isBusy(thread) || (live && isAlive(thread) && Link.ANSWERED.get(seat) < tick)
-                    : isBusy(thread) && System.nanoTime() - start < limit) {
-                LockSupport.parkNanos(POLL_NANOS);
+            seats[seat].await(event.getTurnSnapshot().getTurn());
+            // The engine counts skipped turns when a robot comes back, so misses one that never does.
+            if (live && seats[seat].turnsMissed > (ends ? FORGIVEN_TURNS : MOST_FORGIVEN_TURNS)) {
+                Pipe.send(Frame.HUNG, seat, seats[seat].turnsMissed);
             }
         }
-        if (!proxy[1]) {
-            countMissedTurn();
+        live &= !ends;
+        Pipe.noteProgress();
+    }
+
+    /** One robot, for one round. */
+    private final class Seat {
+        private final Peer peer;
+        private final boolean proxy;
+        private final Thread thread;
+        private final ThreadGroup group;
+        private final Budget budget;
+        private int turnsMissed;
+
+        Seat(Peer peer, boolean proxy) {
+            this.peer = peer;
+            this.proxy = proxy;
+            thread = peer.thread();
+            group = thread.getThreadGroup(); // null once the thread has ended
+            budget = new Budget(group);
         }
-        lastTurnEnd = System.nanoTime();
-    }
 
-    /** The engine counts skipped turns when a robot comes back, so it misses one that never does. */
-    private void countMissedTurn() {
-        boolean missed = live && System.nanoTime() - lastTurnEnd > SLOW_NANOS
-                && isAlive(threads[1]) && !awaitsNextTurn(threads[1]);
-        turnsMissed = missed ? turnsMissed + 1 : 0;
-    }
+        /** A robot that has already acted, as most have, costs no look at a clock. */
+        void await(int tick) {
+            long poll = proxy && live ? PYTHON_POLL_NANOS : POLL_NANOS;
+            for (long waited = 0; isActing(); waited = poll) {
+                if (!proxy && !budget.allows(tick, waited)) {
+                    turnsMissed++;
+                    return;
+                }
+                synchronized (peer.sleeping) {
+                    try {
+                        if (isActing()) {
+                            TimeUnit.NANOSECONDS.timedWait(peer.sleeping, poll);
+                        }
+                    } catch (InterruptedException error) {
+                        throw Host.quit("the battle's thread was interrupted");
+                    }
+                }
+            }
+            turnsMissed = 0;
+        }
 
-    private static boolean awaitsNextTurn(Thread thread) {
-        return Arrays.stream(thread.getStackTrace())
-                .anyMatch(frame -> frame.getClassName().endsWith(".RobotPeer"));
-    }
-
-    private static boolean isAlive(Thread thread) {
-        return thread != null && thread.isAlive();
-    }
-
-    private static boolean isBusy(Thread thread) {
-        return isAlive(thread) && thread.getState() != Thread.State.WAITING;
-    }
-
-    /** The robot's newest thread of its own name, or null if it has already ended. */
-    @SuppressWarnings("deprecation")
-    private static Thread threadOf(String robot) {
-        Thread[] all = new Thread[Thread.activeCount() + 16];
-        return Arrays.stream(all, 0, Thread.enumerate(all))
-                .filter(thread -> thread.getName().equals(robot))
-                .max((a, b) -> Long.compare(a.getId(), b.getId()))
-                .orElse(null);
-    }
-
-    private static void forgetAnswers() {
-        Link.ANSWERED.set(0, Link.NOT_STARTED);
-        Link.ANSWERED.set(1, Link.NOT_STARTED);
+        private boolean isActing() {
+            return !peer.sleeping.get() && group != null && thread.isAlive();
+        }
     }
 }

@@ -54,6 +54,10 @@ final class Pipe {
         return command;
     }
 
+    static void noteProgress() {
+        silentSeconds = 0;
+    }
+
     static String receiveText() {
         return new String(receive().array(), StandardCharsets.UTF_8);
     }
@@ -78,7 +82,7 @@ final class Pipe {
     }
 
     private static synchronized void write(ByteBuffer buffer) {
-        silentSeconds = 0;
+        noteProgress();
         try {
             OUT.write(buffer.array());
         } catch (IOException gone) {

@@ -39,9 +39,8 @@ public class Proxy extends AdvancedRobot {
         while (true) {
             put(OWN_STATE, getX(), getY(), getHeadingRadians(), getGunHeadingRadians(),
                     getRadarHeadingRadians(), getVelocity(), getEnergy(), getGunHeat());
-            boolean last = percept[WON] + percept[LOST] > 0;
-            double[] command = Link.exchange((int) getTime(), last, percept);
-            if (last) {
+            double[] command = Link.exchange((int) getTime(), percept);
+            if (percept[WON] + percept[LOST] > 0) {
                 return;
             }
             percept = new double[STATUS_SIZE];

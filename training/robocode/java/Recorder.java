@@ -7,6 +7,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.DoubleStream;
 import robocode.control.events.BattleAdaptor;
+import robocode.control.events.RoundEndedEvent;
 import robocode.control.events.RoundStartedEvent;
 import robocode.control.events.TurnEndedEvent;
 import robocode.control.snapshot.BulletState;
@@ -35,6 +36,13 @@ final class Recorder extends BattleAdaptor {
     public void onTurnEnded(TurnEndedEvent event) {
         if (tanks != null) {
             record(event.getTurnSnapshot());
+        }
+    }
+
+    @Override
+    public void onRoundEnded(RoundEndedEvent event) {
+        if (tanks != null) {
+            Pipe.send(Frame.FAILED, "Robocode counts it as no rival, like a border sentry");
         }
     }
 

@@ -1,14 +1,20 @@
 package trial;
 
-/** Takes 100 ms over one turn. */
+/** Sleeps for 100 ms in every turn of its first round, until it is told that it has skipped one. */
 public class Dawdler extends robocode.AdvancedRobot {
+    private boolean skipped;
+
     public void run() {
-        turnRight(90);
-        for (long start = System.nanoTime(); System.nanoTime() - start < 100_000_000; ) {
-            java.util.concurrent.locks.LockSupport.parkNanos(1_000_000);
-        }
         while (true) {
-            turnRight(90);
+            long start = System.nanoTime();
+            while (getRoundNum() == 0 && !skipped && System.nanoTime() - start < 100_000_000) {
+                java.util.concurrent.locks.LockSupport.parkNanos(20_000_000);
+            }
+            turnRight(10);
         }
+    }
+
+    public void onSkippedTurn(robocode.SkippedTurnEvent event) {
+        skipped = true;
     }
 }

@@ -3,6 +3,6 @@ package trial;
 /** Calls the link, which is for the proxy alone. */
 public class Impostor extends robocode.AdvancedRobot {
     public void run() {
-        robocode.retro.Link.exchange(0, false, new double[18]);
+        robocode.retro.Link.exchange(0, new double[18]);
     }
 }
