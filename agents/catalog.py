@@ -11,7 +11,7 @@ MOVEMENTS = {
     "orbiter": ("movement.simple:ORBITER", "Orbits at 400 px and reverses at random."),
     "stop-and-go": ("movement.simple:STOP_AND_GO", "Moves a short way after each enemy shot."),
     "rammer": ("movement.simple:RAMMER", "Drives at the enemy."),
-    "skipper": ("movement.retrogirl:SKIPPER", "Orbits in random dashes, and keeps no state."),
+    "skipper": ("movement.skipper:SKIPPER", "Orbits in random dashes, and keeps no state."),
     "surfer": ("movement.surfer:SURFER", "SimpleBot's wave surfing."),
     "champion-surfer": ("movement.champion.surfer:CHAMPION_SURFER", "The champion's wave surfing."),
 }
@@ -34,7 +34,7 @@ BOTS = {
     "ppo-raw": ("policies.shipped:PPO_RAW", "PPO with raw actions and no hints."),
     "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
-    "retrogirl": ("movement.retrogirl:RETROGIRL", "skipper+perceptual: wholly stateless."),
+    "retrogirl": ("bots:RETROGIRL", "skipper+perceptual: wholly stateless."),
     "champion": ("bots:CHAMPION", "Our best scripted bot: champion-surfer+learned, thriftier."),
 }
 

@@ -16,8 +16,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import retro_env
-from retro_env.control.observation import NAMES
 from retro_env.control.registry import entries
+from retro_env.spaces.observation import NAMES
 
 # A failed bounds check in a bot's part can only be printed, which pytest turns into a warning.
 pytestmark = pytest.mark.filterwarnings("error")
@@ -75,14 +75,14 @@ def extreme_actions(space, random):
 
 def assert_sound(env, field):
     """Observations are clamped, which could hide a NaN, so look behind them too."""
-    for sights, roster in zip(env.arena.sights, env.arena.rosters, strict=True):
+    for sights, seat_bots in zip(env.arena.sights, env.arena.seats, strict=True):
         percepts = sights.columns["percept"]
         me = percepts["me"].ravel()[: len(sights)]
         for name, side in zip("xy", field, strict=True):
             assert (abs(me[name] - side / 2) <= side / 2 - 18 + 1e-9).all(), name
         assert (abs(me["velocity"]) <= 8).all() and (me["energy"] >= 0).all()
         assert (percepts["tick"] <= LONGEST_ROUND).all()
-        assert np.isfinite(roster.minds.columns["command"].tolist()).all()
+        assert np.isfinite(seat_bots.minds.columns["command"].tolist()).all()
 
 
 def reserved_bytes():

@@ -7,7 +7,7 @@ from typing import Any, Final, TypeVar
 
 from pydantic import ValidationError
 
-from retro_env.agents.policies.policy import first_fault
+from retro_env.agents.validation import first_fault
 
 VERSION: Final = 1
 MAX_BYTES = 2 << 20  # the largest genome takes 70 kB, and the learned gun's weights 200

@@ -3,8 +3,9 @@
 from retro_env.agents.guns import knn
 from retro_env.agents.guns.evolved import PERCEPTUAL_STATEFUL
 from retro_env.agents.guns.evolved.aim import aim
-from retro_env.agents.guns.evolved.brain import Brain
+from retro_env.agents.guns.evolved.decoding import DecodedGenome
 from retro_env.agents.guns.power import POWER_RULE
+from retro_env.agents.neighbours.visits import learn
 from retro_env.control.bot import Gun, Part
 from retro_env.control.mind import Mind
 from retro_env.jit.records import Record, new
@@ -15,20 +16,20 @@ EVOLVED_SHOTS = 4  # in a battle
 
 class Both(Record):
     tuning: knn.Tuning
-    brain: Brain
+    decoded: DecodedGenome
 
 
 def hybrid(sight: Sight, mind: Mind, memory: knn.Memory, both: Both) -> None:
     percept = sight.percept
     if percept.scanned:
-        knn.learn(memory.visits, sight.enemy, percept.enemy, percept.tick)
+        learn(memory.visits, sight.enemy, percept.enemy, percept.tick)
     if sight.enemy.shots < EVOLVED_SHOTS:
         if mind.shot.soon:
-            aim(sight, mind, memory.wave, both.brain)
+            aim(sight, mind, memory.wave, both.decoded)
     elif mind.shot.due:
         knn.aim(sight, mind, memory, both.tuning)
 
 
 assert PERCEPTUAL_STATEFUL.aim
-BOTH = new(Both, tuning=knn.TUNING, brain=PERCEPTUAL_STATEFUL.aim.parameters)
+BOTH = new(Both, tuning=knn.TUNING, decoded=PERCEPTUAL_STATEFUL.aim.parameters)
 HYBRID = Gun(Part(hybrid, BOTH), POWER_RULE)

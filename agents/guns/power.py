@@ -31,7 +31,7 @@ def choose_power(sight: Sight, mind: Mind, memory: NoMemory, rule: PowerRule) ->
     power = where(sight.distance < rule.point_blank, MAX_POWER, power)
     power = clamp(minimum(power, finishing_power(enemy_energy)), MIN_POWER, energy - MIN_POWER)
     mind.shot.power = where(power < MIN_POWER, 0.0, power)
-    mind.advice.advised_power = mind.shot.power
+    mind.hints.advised_power = mind.shot.power
 
 
 POWER_RULE = Part(

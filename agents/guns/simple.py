@@ -3,7 +3,7 @@
 from retro_env.control.aiming import aim_at
 from retro_env.control.bot import NO_GUN, Gun, Part
 from retro_env.control.mind import Mind
-from retro_env.jit.arithmetic import ceiling, clamp, maximum, minimum, sqrt
+from retro_env.jit.arithmetic import ceil, clamp, maximum, minimum, sqrt
 from retro_env.jit.decorators import kernel
 from retro_env.jit.random import uniform
 from retro_env.jit.records import Record
@@ -35,7 +35,7 @@ def linear_heading(sight: Sight, mind: Mind) -> float:
     gap = maximum(x * x + y * y - HALF_TANK * HALF_TANK, 0.0)
     gain = speed * speed - enemy.velocity * enemy.velocity
     ticks = (receding + sqrt(receding * receding + gain * gap)) / gain
-    ticks = ceiling(minimum(ticks, room(sight.percept, enemy.x, enemy.y, step_x, step_y)))
+    ticks = ceil(minimum(ticks, room(sight.percept, enemy.x, enemy.y, step_x, step_y)))
     return heading_inside(sight, mind, enemy.x + ticks * step_x, enemy.y + ticks * step_y)
 
 

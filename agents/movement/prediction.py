@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from retro_env.control.steering import orbit_course, rotate, tack
+from retro_env.control.steering import gear_and_turn, orbit_course, rotate
 from retro_env.jit.arithmetic import clamp, fma, sqrt, where
 from retro_env.jit.decorators import kernel
-from retro_env.jit.lanes import WIDTH, Lanes, bits, spread
+from retro_env.jit.lanes import F32_LANES, Lanes, bits, broadcast
 from retro_env.sight.state import LOGGED_TICKS, Sight
 from retro_env.sight.waves import Wave, has_reached
 from retro_env.sim.rules import HALF_TANK, accelerate, turn_limit
 
-EVERY_LANE = (1 << WIDTH) - 1
+EVERY_LANE = (1 << F32_LANES) - 1
 # The course changes slowly and costs more than the physics, so it is kept for this many ticks.
 COURSE_TICKS = 2
 
@@ -33,9 +33,9 @@ def predict(
     """
     percept = sight.percept
     me, enemy = percept.me, percept.enemy
-    x, y, dx, dy = spread(me.x), spread(me.y), spread(me.dx), spread(me.dy)
+    x, y, dx, dy = broadcast(me.x), broadcast(me.y), broadcast(me.dx), broadcast(me.dy)
     first_x, first_y, second_x, second_y, course_x, course_y = x, y, x, y, dx, dy
-    velocity, (direction, approach, speed) = spread(me.velocity), plan
+    velocity, (direction, approach, speed) = broadcast(me.velocity), plan
     past_first = past_second = x < 0.0
     steer_in = 0
     for tick in range(percept.tick + 1, percept.tick + LOGGED_TICKS):
@@ -49,7 +49,7 @@ def predict(
             )
             steer_in = COURSE_TICKS
         steer_in -= 1
-        gear, turn = tack(dx, dy, course_x, course_y)
+        gear, turn = gear_and_turn(dx, dy, course_x, course_y)
         limit = turn_limit(velocity)
         dx, dy = rotate(dx, dy, clamp(turn, -limit, limit))
         velocity = gear * accelerate(gear * velocity, speed)

@@ -3,7 +3,7 @@
 from retro_env.control.bot import Part
 from retro_env.control.mind import Mind
 from retro_env.control.steering import FAR, approach_for, drive_along, keep_orbit, orbit
-from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum, nearest, sqrt, where
+from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum, rint, sqrt, where
 from retro_env.jit.random import uniform
 from retro_env.jit.records import Record
 from retro_env.jit.trig import QUARTER_TURN
@@ -27,7 +27,7 @@ def walls(sight: Sight, mind: Mind) -> None:
     """Face a compass point, drive up to the wall, turn right."""
     me, command = sight.percept.me, mind.command
     quarters = me.heading / QUARTER_TURN
-    askew = (nearest(quarters) - quarters) * QUARTER_TURN
+    askew = (rint(quarters) - quarters) * QUARTER_TURN
     ahead = room(sight.percept, me.x, me.y, me.dx, me.dy) - 4.0
     command.max_speed, command.distance = rules.MAX_SPEED, 0.0
     if abs(askew) > 1e-6:

@@ -10,7 +10,7 @@ from retro_env.control.mind import DODGED, SURFED_WAVES, Dodge, Mind
 from retro_env.control.steering import approach_for, keep_orbit
 from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, Lanes, lane, load, spread
+from retro_env.jit.lanes import F32_LANES, Lanes, broadcast, lane_value, load
 from retro_env.jit.memory import assign
 from retro_env.jit.records import Record, new
 from retro_env.sight.state import Sight, wave_of
@@ -19,7 +19,9 @@ from retro_env.sim.percept import HIT_BY_BULLET
 from retro_env.sim.rules import MAX_SPEED, bullet_damage
 
 # Lane 3i + j takes way i until the first wave, and way j until the second: reverse, stop, forward.
-WAYS = np.array([np.minimum(np.arange(WIDTH) // 3, 2), np.arange(WIDTH) % 3], np.float32) - 1
+WAYS = (
+    np.array([np.minimum(np.arange(F32_LANES) // 3, 2), np.arange(F32_LANES) % 3], np.float32) - 1
+)
 
 
 class Memory(Record):
@@ -36,7 +38,7 @@ class Style(Record):
 
 @kernel
 def danger(wave: Wave, dodge: Dodge, x: Lanes, y: Lanes) -> Lanes:
-    factor, total = guess_factor(wave, x, y), spread(0.0)
+    factor, total = guess_factor(wave, x, y), broadcast(0.0)
     for index in range(DODGED):
         total += 1.0 / (1.0 + abs(factor - dodge.factors[index]))
     return total * bullet_damage(power_of(wave))
@@ -50,8 +52,8 @@ def plan_for(sight: Sight, way: Lanes, approach: Lanes) -> Plan:
 @kernel
 def best_of(dangers: Lanes, way: int) -> float:
     """The danger of a first way, with the best of its three sequels."""
-    least = minimum(lane(dangers, 3 * way), lane(dangers, 3 * way + 1))
-    return minimum(least, lane(dangers, 3 * way + 2))
+    least = minimum(lane_value(dangers, 3 * way), lane_value(dangers, 3 * way + 1))
+    return minimum(least, lane_value(dangers, 3 * way + 2))
 
 
 @kernel
@@ -64,14 +66,14 @@ def take_way(
     way = where(forward == least, 1.0, where(stop == least, 0.0, -1.0))
     direction = copysign(1.0, way + 0.5) * sight.own.direction
     keep_orbit(mind, direction, approach, abs(way) * MAX_SPEED)
-    if mind.advising:
-        advice, scale = mind.advice, 1.0 / maximum(maximum(maximum(reverse, stop), forward), 1e-12)
-        advice.danger_reverse, advice.danger_stop = (
+    if mind.wants_hints:
+        hints, scale = mind.hints, 1.0 / maximum(maximum(maximum(reverse, stop), forward), 1e-12)
+        hints.danger_reverse, hints.danger_stop = (
             (reverse - least) * scale,
             (stop - least) * scale,
         )
-        advice.danger_forward = (forward - least) * scale
-        advice.advised_orbit, advice.advised_approach = way, approach
+        hints.danger_forward = (forward - least) * scale
+        hints.advised_orbit, hints.advised_approach = way, approach
 
 
 @routine
@@ -127,8 +129,8 @@ def surfer(sight: Sight, mind: Mind, memory: Memory, style: Style) -> None:
         return
 
     plan, sequel = (
-        plan_for(sight, load(WAYS, 0), spread(approach)),
-        plan_for(sight, load(WAYS, WIDTH), spread(approach)),
+        plan_for(sight, load(WAYS, 0), broadcast(approach)),
+        plan_for(sight, load(WAYS, F32_LANES), broadcast(approach)),
     )
     first_x, first_y, second_x, second_y = predict(sight, first, second, plan, sequel)
     dangers = danger(first, dodges[0], first_x, first_y)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from retro_env.agents.guns.neighbours import find_nearest, put
-from retro_env.agents.situation import SITUATION, situation
+from retro_env.agents.neighbours.search import find_nearest, put
+from retro_env.agents.neighbours.situation import SITUATION, situation
 from retro_env.control.mind import Dodge
 from retro_env.jit.arithmetic import minimum
 from retro_env.jit.decorators import kernel, routine

@@ -6,12 +6,12 @@ import numpy as np
 
 from retro_env.agents.policies.policy import About, Policy, stored_settings
 from retro_env.arena.settings import Settings
-from retro_env.control.actions import APPROACHES, FACTORS, POWERS
-from retro_env.control.observation import RANGES
 from retro_env.jit.records import Array
+from retro_env.spaces.actions import APPROACHES, FACTORS, POWERS
+from retro_env.spaces.observation import RANGES
 
 # For each tactical head: its hint, what each option means, and how far a learner strays from it.
-HINTS = (
+HEADS = (
     ("advised_orbit", np.array([-1.0, 0.0, 1.0]), 0.26),
     ("advised_approach", APPROACHES, 0.2),
     ("advised_guess_factor", FACTORS, 0.035),
@@ -22,11 +22,11 @@ HINTS = (
 def hint_logits(settings: Settings) -> tuple[Array, Array]:
     """The weight and bias of logits that fall off round each hint as a Gaussian's do."""
     names: Sequence[str] = settings.attribute_names
-    hinted = all(name in names for name, _, _ in HINTS)
+    hinted = all(name in names for name, _, _ in HEADS)
     if not hinted or (settings.actions, settings.radar) != ("tactical", "lock"):
         raise ValueError("Hints need the adaptive attributes, tactical actions and a locked radar.")
     weights, biases = [], []
-    for name, options, deviation in HINTS:
+    for name, options, deviation in HEADS:
         weights.append(np.zeros((len(options), len(names))))
         weights[-1][:, names.index(name)] = options * RANGES[name][1] / deviation**2
         biases.append(-0.5 * (options / deviation) ** 2)

@@ -4,17 +4,17 @@ import numpy as np
 
 from retro_env.agents.policies.activations import tanh
 from retro_env.agents.policies.policy import MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS, Policy
-from retro_env.control.observation import COUNT
 from retro_env.jit.arithmetic import clamp, fma, maximum
 from retro_env.jit.decorators import kernel
-from retro_env.jit.lanes import WIDTH, load, spread, store
+from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.records import Array, Record, array, f32
+from retro_env.spaces.observation import COUNT
 
 LINEAR, TANH, RELU = range(3)
 STREAMS = 4  # independent sums, which hide the latency of each multiply-add
-INPUTS = COUNT + -COUNT % WIDTH
+INPUTS = COUNT + -COUNT % F32_LANES
 VALUES = INPUTS + MAX_LAYERS * MAX_UNITS  # the observation, then each layer's outputs
-PADDING = (MAX_LAYERS + 1) * MAX_UNITS * (WIDTH + STREAMS)
+PADDING = (MAX_LAYERS + 1) * MAX_UNITS * (F32_LANES + STREAMS)
 
 
 class Layer(Record):
@@ -29,7 +29,7 @@ class Layer(Record):
 
 
 class Network(Record):
-    # In the order of use: for every WIDTH outputs, their biases and then their weights by input.
+    # In the order of use: for every F32_LANES outputs, their biases, then their weights by input.
     weights: list[float] = array(f32, MAX_WEIGHTS + PADDING)
     lows: list[float] = array(f32, INPUTS)
     highs: list[float] = array(f32, INPUTS)
@@ -41,21 +41,24 @@ class Network(Record):
 def infer(network: Network, values: Array) -> int:
     """Run on the observation at the start of `values`. Returns where the outputs lie in them."""
     weights, place = network.weights, 0
-    for i in range(0, INPUTS, WIDTH):
+    for i in range(0, INPUTS, F32_LANES):
         store(values, i, clamp(load(values, i), load(network.lows, i), load(network.highs, i)))
     for number in range(network.layer_count):
         layer = network.layers[number]
         inputs = values[layer.source :]
-        for unit in range(layer.target, layer.target + layer.outputs, WIDTH):
-            first, second = load(weights, place), load(values, unit) if layer.adds else spread(0.0)
-            third = fourth = spread(0.0)
-            place += WIDTH
+        for unit in range(layer.target, layer.target + layer.outputs, F32_LANES):
+            first, second = (
+                load(weights, place),
+                load(values, unit) if layer.adds else broadcast(0.0),
+            )
+            third = fourth = broadcast(0.0)
+            place += F32_LANES
             for i in range(np.uint32(layer.inputs // STREAMS)):  # unsigned: no wrap-around to test
                 first = fma(load(weights, place), inputs[STREAMS * i], first)
-                second = fma(load(weights, place + WIDTH), inputs[STREAMS * i + 1], second)
-                third = fma(load(weights, place + 2 * WIDTH), inputs[STREAMS * i + 2], third)
-                fourth = fma(load(weights, place + 3 * WIDTH), inputs[STREAMS * i + 3], fourth)
-                place += STREAMS * WIDTH
+                second = fma(load(weights, place + F32_LANES), inputs[STREAMS * i + 1], second)
+                third = fma(load(weights, place + 2 * F32_LANES), inputs[STREAMS * i + 2], third)
+                fourth = fma(load(weights, place + 3 * F32_LANES), inputs[STREAMS * i + 3], fourth)
+                place += STREAMS * F32_LANES
             sums = (first + second) + (third + fourth)
             if layer.activation == TANH:
                 sums = tanh(sums)
@@ -71,11 +74,11 @@ def install(network: Network, policy: Policy) -> None:
 
     def add(weight: Array, bias: Array, *fields: int) -> int:
         source, target, activation, adds = fields
-        weight = np.pad(weight, [(0, -len(weight) % WIDTH), (0, -weight.shape[1] % STREAMS)])
-        rows = np.column_stack([np.pad(bias, (0, -len(bias) % WIDTH)), weight])
+        weight = np.pad(weight, [(0, -len(weight) % F32_LANES), (0, -weight.shape[1] % STREAMS)])
+        rows = np.column_stack([np.pad(bias, (0, -len(bias) % F32_LANES)), weight])
         layer = source, weight.shape[1], target, len(weight), activation, adds
         network.layers[len(blocks)] = layer  # type: ignore[call-overload]
-        blocks.append(rows.reshape(-1, WIDTH, rows.shape[1]).swapaxes(1, 2).ravel())
+        blocks.append(rows.reshape(-1, F32_LANES, rows.shape[1]).swapaxes(1, 2).ravel())
         return target + len(weight)
 
     hidden = TANH if policy.about.activation == "tanh" else RELU

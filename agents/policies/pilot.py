@@ -10,10 +10,8 @@ import numpy as np
 from retro_env.agents.policies.network import VALUES, Network, infer, install
 from retro_env.agents.policies.policy import Policy, action_heads, read_policy
 from retro_env.arena.settings import Settings
-from retro_env.control.actions import AIMS, MAX_ACTION, MODES, RAW, take_action
 from retro_env.control.bot import Bot, Part
 from retro_env.control.mind import Mind
-from retro_env.control.observation import Selection, observe, select
 from retro_env.jit.arithmetic import clamp
 from retro_env.jit.decorators import kernel
 from retro_env.jit.memory import scratch
@@ -21,11 +19,13 @@ from retro_env.jit.random import Random, uniform
 from retro_env.jit.records import Array, Record, aligned_bytes, array, as_records
 from retro_env.sight.state import Sight
 from retro_env.sim.rules import COOLING
+from retro_env.spaces.actions import AIMS, MAX_ACTION, MODES, RAW, take_action
+from retro_env.spaces.observation import Selection, observe, select
 
 value_space, action_space = scratch(np.float32, VALUES), scratch(np.float64, MAX_ACTION)
 
 
-class Brain(Record):
+class PolicyParameters(Record):
     network: Network
     selection: Selection
     mode: int
@@ -43,10 +43,10 @@ class Trigger(Record):
 
 
 @kernel
-def step_begins(sight: Sight, trigger: Trigger, brain: Brain) -> bool:
+def step_begins(sight: Sight, trigger: Trigger, parameters: PolicyParameters) -> bool:
     tick, heat = sight.percept.tick, sight.percept.gun_heat
-    if brain.mode != AIMS:
-        return brain.frame_skip == 1 or tick % brain.frame_skip == 0
+    if parameters.mode != AIMS:
+        return parameters.frame_skip == 1 or tick % parameters.frame_skip == 0
     fired = trigger.fired or heat > trigger.gun_heat or tick == 0
     begins = fired and heat <= COOLING
     trigger.gun_heat, trigger.fired = heat, fired and not begins
@@ -77,21 +77,21 @@ def drawn_option(logits: Array, random: Random) -> int:
     return len(logits) - 1
 
 
-def pilot(sight: Sight, mind: Mind, trigger: Trigger, brain: Brain) -> None:
-    if not step_begins(sight, trigger, brain):
+def pilot(sight: Sight, mind: Mind, trigger: Trigger, parameters: PolicyParameters) -> None:
+    if not step_begins(sight, trigger, parameters):
         return
-    values, action = value_space(), action_space()[: brain.action_size]
-    observe(sight, mind, brain.selection, values)
-    outputs = values[infer(brain.network, values) :]
+    values, action = value_space(), action_space()[: parameters.action_size]
+    observe(sight, mind, parameters.selection, values)
+    outputs = values[infer(parameters.network, values) :]
     for head in range(len(action)):
-        if brain.mode == RAW:
+        if parameters.mode == RAW:
             action[head] = clamp(outputs[head], -1.0, 1.0)
         else:
-            logits, outputs = outputs[: brain.heads[head]], outputs[brain.heads[head] :]
+            logits, outputs = outputs[: parameters.heads[head]], outputs[parameters.heads[head] :]
             action[head] = (
-                drawn_option(logits, mind.random) if brain.sample else best_option(logits)
+                drawn_option(logits, mind.random) if parameters.sample else best_option(logits)
             )
-    take_action(brain.mode, action, sight, mind.intent)
+    take_action(parameters.mode, action, sight, mind.intent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,12 +101,18 @@ class PolicyBot(Bot):
 
 def bot_of(policy: Policy) -> PolicyBot:
     settings, space = policy.settings, policy.action_space
-    brain, heads = as_records(aligned_bytes(1, Brain.dtype.itemsize), Brain)[0], action_heads(space)
-    install(brain.network, policy)
-    brain.selection, brain.mode = select(settings.attribute_names), MODES[settings.actions]
-    brain.frame_skip, brain.sample = settings.frame_skip, policy.about.sample
-    brain.action_size, brain.heads[: len(heads)] = math.prod(space.shape or ()), heads
-    parts: dict[str, Any] = vars(settings.agent()) | {"pilot": Part(pilot, brain)}
+    parameters, heads = (
+        as_records(aligned_bytes(1, PolicyParameters.dtype.itemsize), PolicyParameters)[0],
+        action_heads(space),
+    )
+    install(parameters.network, policy)
+    parameters.selection, parameters.mode = (
+        select(settings.attribute_names),
+        MODES[settings.actions],
+    )
+    parameters.frame_skip, parameters.sample = settings.frame_skip, policy.about.sample
+    parameters.action_size, parameters.heads[: len(heads)] = math.prod(space.shape or ()), heads
+    parts: dict[str, Any] = vars(settings.agent()) | {"pilot": Part(pilot, parameters)}
     return PolicyBot(**parts, settings=settings)
 
 

@@ -11,9 +11,10 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from retro_env import ENV_SETTINGS
 from retro_env.agents.archives import DAMAGE, read_array
+from retro_env.agents.validation import first_fault
 from retro_env.arena.settings import Settings
-from retro_env.control.actions import action_space
 from retro_env.jit.records import Array
+from retro_env.spaces.actions import action_space
 
 VERSION = 1
 FILE_NAME = "policy.npz"
@@ -119,13 +120,6 @@ class Policy:
         about = np.frombuffer(self.about.model_dump_json().encode(), np.uint8)
         arrays = {name: array.astype(np.float32) for name, array in self.arrays().items()}
         np.savez_compressed(file, version=VERSION, about=about, **arrays)
-
-
-def first_fault(error: ValidationError) -> str:
-    """Pydantic's report as one line."""
-    fault = error.errors()[0]
-    message = fault["msg"].removeprefix("Value error, ")
-    return f"{'.'.join(map(str, fault['loc']))!r}: {message}" if fault["loc"] else message
 
 
 def _read(archive: zipfile.ZipFile) -> Policy:

@@ -9,25 +9,25 @@ from gymnasium.error import ResetNeeded
 
 from retro_env.arena import state
 from retro_env.arena.settings import REWARDS, Settings, whole_number
-from retro_env.arena.state import Gains, Hall, Match, Result, ShotReport
-from retro_env.arena.step import SHARE
+from retro_env.arena.state import BatchState, EnvState, Result, RewardTerms, ShotReport
+from retro_env.arena.step import CHUNK
 from retro_env.arena.threads import BAD_ACTION, NEEDS_RESET, Helpers, run
-from retro_env.control.actions import action_space
 from retro_env.control.bot import Bot
-from retro_env.control.observation import observation_space, select
 from retro_env.control.registry import find_bot
-from retro_env.control.roster import Roster, bytes_per_duel
+from retro_env.control.seat_bots import SeatBots, bytes_per_duel
+from retro_env.jit.block_records import BLOCK_SIZE, BlockArray
 from retro_env.jit.random import state_from
 from retro_env.jit.records import Array, address, aligned_bytes, fields_of, new, zeros
-from retro_env.jit.woven import LANES, Weave
 from retro_env.sight.state import Sight
+from retro_env.spaces.actions import action_space
+from retro_env.spaces.observation import observation_space, select
 
 MAX_DUELS, MAX_THREADS, MAX_BYTES = 65_536, 256, 16 << 30
-GAINS = tuple(fields_of(Gains))
+GAINS = tuple(fields_of(RewardTerms))
 
 
-def check_memory(duels: int, crews: Sequence[Sequence[Bot]]) -> None:
-    each = (Match.size + 2 * Sight.size) // LANES + sum(map(bytes_per_duel, crews))
+def check_memory(duels: int, seats: Sequence[Sequence[Bot]]) -> None:
+    each = (EnvState.size + 2 * Sight.size) // BLOCK_SIZE + sum(map(bytes_per_duel, seats))
     if duels * each > MAX_BYTES:
         raise ValueError(
             f"{duels:,} duels with these bots need {duels * each / 2**30:.0f} GiB and the limit is "
@@ -55,13 +55,13 @@ class Arena:
         max_steps: int | None = None,
         player: Bot | None = None,
         both_open: bool = False,
-        advising: bool = False,
+        wants_hints: bool = False,
     ) -> None:
-        self.settings, self.advising = settings, advising
+        self.settings, self.wants_hints = settings, wants_hints
         self.duels = whole_number("The number of envs", duels, 1, MAX_DUELS)
         first = player or settings.agent()
         second = [first] if both_open else [find_bot(spec) for spec in settings.opponents]
-        self._crews = [[first], second]
+        self._bots = [[first], second]
         self._options = {
             "open_seats": 0 if player else 1 + both_open,
             "autoreset": autoreset,
@@ -74,18 +74,18 @@ class Arena:
 
     def _build(self) -> None:
         settings, duels = self.settings, self.duels
-        check_memory(duels, self._crews)
+        check_memory(duels, self._bots)
         self.observation_space = observation_space(settings.attribute_names)
         self.action_space = action_space(settings.actions, settings.radar)
         self.started = False
         self.references: dict[Any, int] = {}  # the crew of each bot that looks on
-        self.rosters = [
-            Roster(bots, duels, seat=int(index == 1), advising=self.advising)
-            for index, bots in enumerate(self._crews)
+        self.seats = [
+            SeatBots(bots, duels, side=int(index == 1), wants_hints=self.wants_hints)
+            for index, bots in enumerate(self._bots)
         ]
         self._allocate()
-        self.hall = hall = new(
-            Hall,
+        self.batch = batch = new(
+            BatchState,
             **self._options,
             **{name: address(array) for name, array in self._arrays.items()},
             duels=duels,
@@ -95,36 +95,39 @@ class Arena:
             by_shot=settings.actions == "aim",
             whole_battles=settings.episode == "battle",
             action_size=self.actions[0].size,
-            match_stride=self.matches.rows.strides[0],
+            env_stride=self.envs.rows.strides[0],
             sights=[address(sights.rows) for sights in self.sights],
             sight_stride=self.sights[0].rows.strides[0],
             selection=select(settings.attribute_names),
-            share_count=len(self._arrays["shares"]),
+            chunk_count=len(self._arrays["chunks"]),
         )
-        hall.threads = min(hall.threads, hall.share_count)
+        batch.threads = min(batch.threads, batch.chunk_count)
         for tally, prices in zip(
-            (hall.own_worth, hall.enemy_worth), REWARDS[settings.reward], strict=True
+            (batch.own_worth, batch.enemy_worth), REWARDS[settings.reward], strict=True
         ):
             for name, price in prices.items():
                 setattr(tally, name, price)
-        self._list_crews()
-        self._location = address(hall)
+        self._list_seats()
+        self._location = address(batch)
         self._helpers = None
-        if hall.threads > 1:
-            keep = hall, self._arrays, self.sights, self.rosters
-            self._helpers = Helpers(self._location, hall.threads - 1, keep)
+        if batch.threads > 1:
+            keep = batch, self._arrays, self.sights, self.seats
+            self._helpers = Helpers(self._location, batch.threads - 1, keep)
             weakref.finalize(self, self._helpers.close)
 
     def _allocate(self) -> None:
         settings, duels, space = self.settings, self.duels, self.action_space
         rows = self._options["open_seats"] * duels
         self._shape = (rows, len(settings.attribute_names))
-        self.matches, self.sights = Weave(Match, duels), [Weave(Sight, duels) for _ in range(2)]
-        for fields in (self.matches.columns["world"], *(s.columns["percept"] for s in self.sights)):
+        self.envs, self.sights = (
+            BlockArray(EnvState, duels),
+            [BlockArray(Sight, duels) for _ in range(2)],
+        )
+        for fields in (self.envs.columns["world"], *(s.columns["percept"] for s in self.sights)):
             fields["width"], fields["height"] = settings.width, settings.height
 
         # The last block reads a row for each of its lanes.
-        self.actions = np.zeros((rows + LANES, *(space.shape or ())))[: max(rows, 1)]
+        self.actions = np.zeros((rows + BLOCK_SIZE, *(space.shape or ())))[: max(rows, 1)]
         limits = np.zeros_like(self.actions) + getattr(space, "nvec", getattr(space, "n", 0))
         self.final_observations = np.zeros(self._shape, np.float32)
         layout: Any = [("rewards", float, (2, duels)), ("gains", float, (duels, len(GAINS)))]
@@ -137,32 +140,32 @@ class Arena:
         )
         self._arrays = {
             **{name: getattr(self, name) for name in shared.split()},
-            "matches": self.matches.rows,
+            "envs": self.envs.rows,
             "action_limits": limits,
             "restart": np.zeros(duels, bool),
-            "shares": aligned_bytes(-(-duels // SHARE), 8),
+            "chunks": aligned_bytes(-(-duels // CHUNK), 8),
         }
 
-    def _list_crews(self) -> None:
-        for index, roster in enumerate(self.rosters):
-            self.hall.crews[index] = roster.crew
-        self.hall.crew_count = len(self.rosters)
-        self._fallible = [roster for roster in self.rosters if roster.may_fail]
+    def _list_seats(self) -> None:
+        for index, seat_bots in enumerate(self.seats):
+            self.batch.seats[index] = seat_bots.seat
+        self.batch.seat_count = len(self.seats)
+        self._fallible = [seat_bots for seat_bots in self.seats if seat_bots.may_fail]
 
-    def add_crew(self, bot: Bot) -> int:
-        """Give a bot the sight of seat 0, but no say. Returns the crew's number."""
-        if len(self.rosters) == state.MAX_CREWS:
-            raise ValueError(f"An env takes at most {state.MAX_CREWS - 2} reference policies.")
-        check_memory(self.duels, [*self._crews, [bot]])
-        self.rosters.append(Roster([bot], self.duels, advising=self.advising))
-        self._crews.append([bot])
-        self._list_crews()
-        return len(self.rosters) - 1
+    def add_seat(self, bot: Bot) -> int:
+        """Give a bot the sight of seat 0, but no say. Returns the seat's number."""
+        if len(self.seats) == state.MAX_SEATS:
+            raise ValueError(f"An env takes at most {state.MAX_SEATS - 2} reference policies.")
+        check_memory(self.duels, [*self._bots, [bot]])
+        self.seats.append(SeatBots([bot], self.duels, wants_hints=self.wants_hints))
+        self._bots.append([bot])
+        self._list_seats()
+        return len(self.seats) - 1
 
     def raise_errors(self) -> None:
         """Raise what a user's bot raised during the last call."""
-        for roster in self._fallible:
-            roster.raise_errors()
+        for seat_bots in self._fallible:
+            seat_bots.raise_errors()
 
     def reset(self, seeds: Sequence[int | None] | None = None, mask: Array = None) -> Array:
         """Start the next episode of each duel in `mask`; with a seed, in a new battle."""
@@ -173,15 +176,15 @@ class Arena:
         fresh = [
             i for i in np.flatnonzero(chosen).tolist() if seeds[i] is not None or not self.started
         ]
-        self.matches.columns["random"]["state"].flat[fresh] = [state_from(seeds[i]) for i in fresh]
-        self.matches.columns["round"].flat[fresh] = -1
+        self.envs.columns["random"]["state"].flat[fresh] = [state_from(seeds[i]) for i in fresh]
+        self.envs.columns["round"].flat[fresh] = -1
         self._arrays["restart"][:] = chosen
-        self.started = self.hall.resetting = True
+        self.started = self.batch.resetting = True
         observations = np.empty(self._shape, np.float32)
         try:
             run(self._location, observations, 0)
         finally:
-            self.hall.resetting = False
+            self.batch.resetting = False
         self.raise_errors()
         return observations
 
@@ -213,7 +216,7 @@ class Arena:
 
     def _refusal(self, status: int) -> Exception:
         if status == NEEDS_RESET:
-            over = np.flatnonzero(self.matches.columns["over"]).tolist()
+            over = np.flatnonzero(self.envs.columns["over"]).tolist()
             which = f" in envs {over}" if self.duels > 1 else ""
             return ResetNeeded(f"The episode is over{which}: call reset() before step().")
         limits = self._arrays["action_limits"]
@@ -238,15 +241,15 @@ class Arena:
         return {
             "recipe": {name: getattr(self, name) for name in names},
             "progress": {"started": self.started, "references": self.references},
-            "rows": [weave.rows for weave in (self.matches, *self.sights)],
-            "rosters": [roster.state() for roster in self.rosters],
+            "rows": [weave.rows for weave in (self.envs, *self.sights)],
+            "rosters": [seat_bots.state() for seat_bots in self.seats],
         }
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved["recipe"])
         self._build()
         vars(self).update(saved["progress"])
-        for weave, rows in zip((self.matches, *self.sights), saved["rows"], strict=True):
+        for weave, rows in zip((self.envs, *self.sights), saved["rows"], strict=True):
             weave.rows[:] = rows
-        for roster, roster_state in zip(self.rosters, saved["rosters"], strict=True):
-            roster.restore(roster_state)
+        for seat_bots, roster_state in zip(self.seats, saved["rosters"], strict=True):
+            seat_bots.restore(roster_state)

@@ -4,16 +4,22 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 
 from retro_env.arena.arena import Arena
-from retro_env.arena.state import hall_at, match_of, sight_of
-from retro_env.control import actions
-from retro_env.control.actions import APPROACHES, ATTACKS, FACTORS, POWERS, RADAR_TURNS
+from retro_env.arena.state import batch_at, env_of, sight_of
 from retro_env.control.aiming import effect, factor_scale, prepare_shot
 from retro_env.control.mind import Mind
-from retro_env.control.program import MIND_BYTES, act, enlist, mind_at, mind_of, program_of, think
+from retro_env.control.program import (
+    MIND_BYTES,
+    act,
+    mind_at,
+    mind_of,
+    program_of,
+    reset_bot,
+    think,
+)
 from retro_env.control.registry import BotSpec, find_bot
 from retro_env.control.steering import steer
 from retro_env.jit.arithmetic import clamp
-from retro_env.jit.blocks import alone
+from retro_env.jit.blocks import as_block
 from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.memory import assign, scratch
 from retro_env.jit.records import Array, address
@@ -21,8 +27,10 @@ from retro_env.jit.trig import relative
 from retro_env.sight.state import Sight, wave_of
 from retro_env.sight.waves import factor_of
 from retro_env.sim import rules
-from retro_env.sim.state import Orders
+from retro_env.sim.state import CommandRecord
 from retro_env.sim.tanks import next_velocity
+from retro_env.spaces import actions
+from retro_env.spaces.actions import APPROACHES, ATTACKS, FACTORS, POWERS, RADAR_TURNS
 
 mind_space = scratch(np.int64, MIND_BYTES // 8)
 
@@ -37,7 +45,7 @@ def closest(choices: Array, value: float) -> int:
 
 
 @kernel
-def speed_goal(command: Orders) -> float:
+def speed_goal(command: CommandRecord) -> float:
     """The velocity that a command heads for; it tells braking from reversing."""
     speed = clamp(abs(command.max_speed), 0.0, rules.MAX_SPEED)
     return clamp(command.distance, -speed, speed)
@@ -99,16 +107,16 @@ def write_action(mode: int, sight: Sight, mind: Mind, out: Array) -> None:
 
 @entry
 def consult(location: int, number: int, joining: bool, out: Array) -> None:
-    hall = hall_at(location)
-    crew, mode = hall.crews[number], program_of(hall.crews[0], 0).mode
+    batch = batch_at(location)
+    seat, mode = batch.seats[number], program_of(batch.seats[0], 0).mode
     trial = mind_at(mind_space().ctypes.data)
-    for duel in range(hall.duels):
-        sight = sight_of(hall, 0, duel)
+    for duel in range(batch.duels):
+        sight = sight_of(batch, 0, duel)
         if joining:
-            enlist(crew, duel, 0, match_of(hall, duel).battle_seed)
-            think(crew, alone(sight), alone(mind_of(crew, duel)))
-        assign(trial, mind_of(crew, duel))  # asking must not change the bot
-        act(alone(sight), alone(trial))
+            reset_bot(seat, duel, 0, env_of(batch, duel).battle_seed)
+            think(seat, as_block(sight), as_block(mind_of(seat, duel)))
+        assign(trial, mind_of(seat, duel))  # asking must not change the bot
+        act(as_block(sight), as_block(trial))
         if trial.mode == actions.RAW:  # it prepares no shots, so the nearest leaves a tick late
             prepare_shot(sight, trial, trial.command.fire)
         write_action(mode, sight, trial, out[duel])
@@ -118,11 +126,11 @@ def reference_actions(arena: Arena, bot: BotSpec) -> Array:
     """One action for each duel. From the first call on, the bot follows every tick."""
     joining = bot not in arena.references
     if joining:
-        arena.references[bot] = arena.add_crew(find_bot(bot))
+        arena.references[bot] = arena.add_seat(find_bot(bot))
     if not arena.started:
         raise ResetNeeded("Call reset() before asking a reference policy for an action.")
     out = np.zeros((arena.duels, arena.actions[0].size))
-    consult(address(arena.hall), arena.references[bot], joining, out)
+    consult(address(arena.batch), arena.references[bot], joining, out)
     arena.raise_errors()
     space = arena.action_space
     return out.reshape(arena.duels, *(space.shape or ())).astype(space.dtype)
@@ -133,4 +141,4 @@ def seat_reference(arena: Arena, bot: BotSpec) -> None:
     if arena.started:
         reference_actions(arena, bot)
     elif bot not in arena.references:
-        arena.references[bot] = arena.add_crew(find_bot(bot))
+        arena.references[bot] = arena.add_seat(find_bot(bot))

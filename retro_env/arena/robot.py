@@ -1,9 +1,9 @@
 """A bot outside the simulator, fed with percepts from anywhere."""
 
-from retro_env.control.program import Crew, act, enlist, mind_of, think
+from retro_env.control.program import Seat, act, mind_of, reset_bot, think
 from retro_env.control.registry import BotSpec, find_bot
-from retro_env.control.roster import Roster
-from retro_env.jit.blocks import alone
+from retro_env.control.seat_bots import SeatBots
+from retro_env.jit.blocks import as_block
 from retro_env.jit.decorators import entry
 from retro_env.jit.memory import viewer
 from retro_env.jit.random import state_from
@@ -14,18 +14,18 @@ from retro_env.sim.duel import Command
 from retro_env.sim.percept import Percept
 
 NO_NEW_BATTLE = -1
-crew_at, sight_at = viewer(Crew), viewer(Sight)
+seat_at, sight_at = viewer(Seat), viewer(Sight)
 
 
 @entry
-def decide(crew_address: int, sight_address: int, seed: int) -> None:
-    crew, sight = crew_at(crew_address), sight_at(sight_address)
+def decide(seat_address: int, sight_address: int, seed: int) -> None:
+    seat, sight = seat_at(seat_address), sight_at(sight_address)
     if seed != NO_NEW_BATTLE:
-        enlist(crew, 0, 0, seed)
-    mind = mind_of(crew, 0)
+        reset_bot(seat, 0, 0, seed)
+    mind = mind_of(seat, 0)
     sense(sight, mind.waves)
-    think(crew, alone(sight), alone(mind))
-    act(alone(sight), alone(mind))
+    think(seat, as_block(sight), as_block(mind))
+    act(as_block(sight), as_block(mind))
 
 
 class Robot:
@@ -36,13 +36,13 @@ class Robot:
     """
 
     def __init__(self, bot: BotSpec, seed: int | None = None) -> None:
-        self._roster = Roster([find_bot(bot)], 1)
+        self._seat_bots = SeatBots([find_bot(bot)], 1)
         self._seed = state_from(seed) >> 2
         self.sight: Sight = new(Sight)
         self.percept: Percept = self.sight.percept
-        self._command = self._roster.minds[0].command
+        self._command = self._seat_bots.minds[0].command
         self._clock = self.sight["percept"][["round", "tick"]]  # type: ignore[index]
-        self._addresses = address(self._roster.crew), address(self.sight)
+        self._addresses = address(self._seat_bots.seat), address(self.sight)
         self._started = False
 
     def act(self) -> Command:
@@ -51,5 +51,5 @@ class Robot:
             raise ValueError("A battle starts with tick 0 of round 0.")
         self._started, self._seed = True, self._seed + fresh
         decide(*self._addresses, self._seed if fresh else NO_NEW_BATTLE)
-        self._roster.raise_errors()
+        self._seat_bots.raise_errors()
         return Command(*self._command.item())

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from retro_env.control.actions import MODES
 from retro_env.control.bot import Bot, Gun
 from retro_env.control.names import choose
-from retro_env.control.observation import ADVISER, attribute_names, needs_adviser
 from retro_env.control.registry import BotSpec, find_bot, find_movement
 from retro_env.sim import rules
+from retro_env.spaces.actions import MODES
+from retro_env.spaces.observation import HINT_BOT, attribute_names, needs_hints
 
 MAX_ROUNDS, MAX_TICKS, MAX_OPPONENTS = 100_000, 1_000_000, 1024
 # What each of the agent's gains is worth, and each of the opponent's.
@@ -100,11 +100,11 @@ class Settings:
 
     def agent(self) -> Bot:
         """What runs in an open seat: the parts that its actions leave to a bot, and any adviser."""
-        advising = needs_adviser(self.attribute_names)
-        adviser = find_bot(ADVISER) if advising else Bot()
+        wants_hints = needs_hints(self.attribute_names)
+        adviser = find_bot(HINT_BOT) if wants_hints else Bot()
         movement, gun = adviser.movement, adviser.gun
         if self.actions == "aim":
             movement, gun = find_movement(self.movement), Gun(gun.aim, self.power)
         elif self.actions == "dodge":
             gun = Bot().gun
-        return Bot(movement, gun, actions=self.actions, radar=self.radar, advising=advising)
+        return Bot(movement, gun, actions=self.actions, radar=self.radar, wants_hints=wants_hints)

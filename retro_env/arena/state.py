@@ -1,22 +1,22 @@
 """The records that the step kernel works on."""
 
-from retro_env.control.observation import Selection
-from retro_env.control.program import Crew
-from retro_env.jit.blocks import block_viewer, one
+from retro_env.control.program import Seat
+from retro_env.jit.block_records import BLOCK_SIZE, BlockRecord
+from retro_env.jit.blocks import at_lane, block_viewer
 from retro_env.jit.decorators import kernel
 from retro_env.jit.memory import viewer
 from retro_env.jit.random import Random
 from retro_env.jit.records import Record, array
-from retro_env.jit.woven import LANES, Woven
 from retro_env.sight.state import Sight
 from retro_env.sim.state import World
+from retro_env.spaces.observation import Selection
 
-MAX_CREWS = 10  # the two that play, and reference bots that only look on
+MAX_SEATS = 10  # the two that play, and reference bots that only look on
 NEXT_STEP, SAME_STEP, DISABLED = range(3)  # when a finished episode gives way to the next
 MAX_STEP_HITS = 16
 
 
-class Tally(Woven):
+class Tally(BlockRecord):
     """One side's gains."""
 
     damage: float  # points for bullet and ram damage
@@ -26,7 +26,7 @@ class Tally(Woven):
     shots: float
 
 
-class Prices(Record):
+class RewardWeights(Record):
     """What one side's gains are worth as reward."""
 
     damage: float
@@ -35,7 +35,7 @@ class Prices(Record):
     wins: float
 
 
-class Match(Woven):
+class EnvState(BlockRecord):
     """One duel of a batch, with its battle and its episode."""
 
     random: Random  # draws opponents, starts and seeds, so that play does not disturb them
@@ -54,7 +54,7 @@ class Match(Woven):
     world: World
 
 
-class Gains(Record):
+class RewardTerms(Record):
     """The components of one step's reward, for seat 0."""
 
     damage_dealt: float
@@ -88,7 +88,7 @@ class ShotReport(Record):
     hit_shots: list[int] = array(int, MAX_STEP_HITS)  # of those that hit in it, padded with -1
 
 
-class Hall(Record):
+class BatchState(Record):
     """A batch's settings, and where its arrays lie."""
 
     duels: int
@@ -103,10 +103,10 @@ class Hall(Record):
     resetting: bool  # this call starts the duels marked in `restart`, and steps none
     action_size: int
     action_limits: int  # for each value, its number of choices, or 0 in a Box
-    own_worth: Prices
-    enemy_worth: Prices
-    matches: int
-    match_stride: int  # between blocks
+    own_worth: RewardWeights
+    enemy_worth: RewardWeights
+    envs: int
+    env_stride: int  # between blocks
     sights: list[int] = array(int, 2)
     sight_stride: int
     restart: int
@@ -119,32 +119,32 @@ class Hall(Record):
     gains: int
     results: int
     shot_reports: int
-    crew_count: int
-    crews: list[Crew] = array(Crew, MAX_CREWS)
+    seat_count: int
+    seats: list[Seat] = array(Seat, MAX_SEATS)
     selection: Selection
-    shares: int  # see threads.py
-    share_count: int
+    chunks: int  # see threads.py
+    chunk_count: int
     threads: int
 
 
-hall_at, matches_at, sights_at = viewer(Hall), block_viewer(Match), block_viewer(Sight)
+batch_at, envs_at, sights_at = viewer(BatchState), block_viewer(EnvState), block_viewer(Sight)
 
 
 @kernel
-def matches_of(hall: Hall, block: int) -> Match:
-    return matches_at(hall.matches + block * hall.match_stride)
+def envs_of(batch: BatchState, block: int) -> EnvState:
+    return envs_at(batch.envs + block * batch.env_stride)
 
 
 @kernel
-def sights_of(hall: Hall, seat: int, block: int) -> Sight:
-    return sights_at(hall.sights[seat] + block * hall.sight_stride)
+def sights_of(batch: BatchState, side: int, block: int) -> Sight:
+    return sights_at(batch.sights[side] + block * batch.sight_stride)
 
 
 @kernel
-def match_of(hall: Hall, duel: int) -> Match:
-    return one(matches_of(hall, duel // LANES), duel % LANES)
+def env_of(batch: BatchState, duel: int) -> EnvState:
+    return at_lane(envs_of(batch, duel // BLOCK_SIZE), duel % BLOCK_SIZE)
 
 
 @kernel
-def sight_of(hall: Hall, seat: int, duel: int) -> Sight:
-    return one(sights_of(hall, seat, duel // LANES), duel % LANES)
+def sight_of(batch: BatchState, side: int, duel: int) -> Sight:
+    return at_lane(sights_of(batch, side, duel // BLOCK_SIZE), duel % BLOCK_SIZE)

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from retro_env.arena.state import DISABLED, Hall, hall_at, match_of
-from retro_env.arena.step import step_share
-from retro_env.jit.arithmetic import nearest
+from retro_env.arena.state import DISABLED, BatchState, batch_at, env_of
+from retro_env.arena.step import step_chunk
+from retro_env.jit.arithmetic import rint
 from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.memory import array_at, atomic_load, atomic_swap
 from retro_env.jit.records import CACHE_LINE, Array
@@ -23,66 +23,66 @@ WAITING, CLAIMED = 4, 5  # a share's state, until it holds its own GOING_ON or S
 
 
 @kernel
-def fault(hall: Hall) -> int:
+def fault(batch: BatchState) -> int:
     """Checked before anything moves, so that a refused step changes nothing."""
-    count = hall.open_seats * hall.duels
-    actions, valid = array_at(hall.actions, count * hall.action_size, np.float64), True
-    limits = array_at(hall.action_limits, len(actions), np.float64)
+    count = batch.open_seats * batch.duels
+    actions, valid = array_at(batch.actions, count * batch.action_size, np.float64), True
+    limits = array_at(batch.action_limits, len(actions), np.float64)
     for index in range(len(actions)):
         value, limit = actions[index], limits[index]
-        whole = (value >= 0.0) & (value < limit) & (nearest(value) == value)
+        whole = (value >= 0.0) & (value < limit) & (rint(value) == value)
         valid &= whole | ((limit == 0.0) & (value == value))
-    for duel in range(hall.duels * (hall.autoreset == DISABLED)):
-        if match_of(hall, duel).over:
+    for duel in range(batch.duels * (batch.autoreset == DISABLED)):
+        if env_of(batch, duel).over:
             return NEEDS_RESET
     return GOING_ON if valid else BAD_ACTION
 
 
 @kernel
-def work(hall: Hall, home: int) -> None:
+def work(batch: BatchState, home: int) -> None:
     """A thread starts at its own shares, whose duels its core has in cache."""
-    for offset in range(hall.share_count):
-        share = (home + offset) % hall.share_count
-        state = hall.shares + share * CACHE_LINE
+    for offset in range(batch.chunk_count):
+        chunk = (home + offset) % batch.chunk_count
+        state = batch.chunks + chunk * CACHE_LINE
         if atomic_load(state) == WAITING and atomic_swap(state, WAITING, CLAIMED):
-            ended = step_share(hall, share)
+            ended = step_chunk(batch, chunk)
             atomic_swap(state, CLAIMED, SOME_ENDED if ended else GOING_ON)
 
 
 @entry
 def run(location: int, observations: Array, helper: int) -> int:
     """Step or reset the batch, into `observations`; or, as helper 1 and up, serve such calls."""
-    hall = hall_at(location)
+    batch = batch_at(location)
     if helper:
-        home, spins = helper * hall.share_count // hall.threads, 0
+        home, spins = helper * batch.chunk_count // batch.threads, 0
         while spins < SPINS:
             spins += 1
-            if atomic_load(hall.shares + home * CACHE_LINE) == WAITING:
-                work(hall, home)
+            if atomic_load(batch.chunks + home * CACHE_LINE) == WAITING:
+                work(batch, home)
                 spins = 0
         return GOING_ON
 
-    status = GOING_ON if hall.resetting else fault(hall)
+    status = GOING_ON if batch.resetting else fault(batch)
     if status != GOING_ON:
         return status
-    hall.observations = observations.ctypes.data
-    if hall.threads == 1:
-        for share in range(hall.share_count):
-            status |= step_share(hall, share)
+    batch.observations = observations.ctypes.data
+    if batch.threads == 1:
+        for chunk in range(batch.chunk_count):
+            status |= step_chunk(batch, chunk)
         return status
-    for share in range(hall.share_count - 1, -1, -1):
-        state = hall.shares + share * CACHE_LINE
+    for chunk in range(batch.chunk_count - 1, -1, -1):
+        state = batch.chunks + chunk * CACHE_LINE
         atomic_swap(state, atomic_load(state), WAITING)
-    work(hall, 0)
-    for share in range(hall.share_count):
-        while atomic_load(hall.shares + share * CACHE_LINE) >= WAITING:
+    work(batch, 0)
+    for chunk in range(batch.chunk_count):
+        while atomic_load(batch.chunks + chunk * CACHE_LINE) >= WAITING:
             pass
-        status |= atomic_load(hall.shares + share * CACHE_LINE)
+        status |= atomic_load(batch.chunks + chunk * CACHE_LINE)
     return status
 
 
 class Helpers:
-    """Threads that join in the steps of one Hall. `keep` is whatever holds its memory."""
+    """Threads that join in the steps of one BatchState. `keep` is whatever holds its memory."""
 
     def __init__(self, location: int, count: int, keep: Any) -> None:
         self._calls = [threading.Event() for _ in range(count)]

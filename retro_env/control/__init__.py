@@ -1,1 +1,1 @@
-"""From a sight to a command: bots, their parts, actions and observations."""
+"""Bots: their parts, how they are named, and how they turn a sight into a command."""

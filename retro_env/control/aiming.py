@@ -9,7 +9,7 @@ from retro_env.jit.trig import relative
 from retro_env.sight.state import Sight, wave_of
 from retro_env.sight.waves import Wave, offset_of_factor, retime
 from retro_env.sim import rules
-from retro_env.sim.state import Orders
+from retro_env.sim.state import CommandRecord
 from retro_env.sim.tanks import next_velocity
 
 ON_AIM = 4.0  # pixels off at the enemy's distance
@@ -18,7 +18,7 @@ RADAR_OVERSHOOT = 17.0  # pixels; the two tanks move at most 16 apart in a tick
 
 
 @kernel
-def effect(sight: Sight, command: Orders) -> tuple[float, float]:
+def effect(sight: Sight, command: CommandRecord) -> tuple[float, float]:
     """The next velocity and this tick's turn."""
     velocity = sight.percept.me.velocity
     limit = rules.turn_limit(velocity)
@@ -27,7 +27,7 @@ def effect(sight: Sight, command: Orders) -> tuple[float, float]:
 
 
 @kernel
-def line_up(sight: Sight, mind: Mind, step_x: float, step_y: float) -> None:
+def start_shot(sight: Sight, mind: Mind, step_x: float, step_y: float) -> None:
     """Start a shot from one step away from where we stand."""
     shot = mind.shot
     shot.x, shot.y = sight.percept.me.x + step_x, sight.percept.me.y + step_y
@@ -44,7 +44,7 @@ def prepare_shot(sight: Sight, mind: Mind, power: float) -> None:
     me, seen = percept.me, sight.scan_age < STALE_SCAN
     velocity, turn = effect(sight, command)
     dx, dy = rotate(me.dx, me.dy, turn)
-    line_up(sight, mind, velocity * dx, velocity * dy)
+    start_shot(sight, mind, velocity * dx, velocity * dy)
     waiting = seen & (me.energy > 0.0) & (not firing(sight, mind))
     shot.due = waiting & (percept.gun_heat <= rules.COOLING)
     shot.soon = waiting & (percept.gun_heat < 4.5 * rules.COOLING)
@@ -93,7 +93,7 @@ def note_lead(sight: Sight, mind: Mind) -> None:
 
 
 @kernel
-def work_gun(sight: Sight, mind: Mind) -> None:
+def operate_gun(sight: Sight, mind: Mind) -> None:
     """Fire the shot that was prepared a tick ago, and turn to the next."""
     shot = mind.shot
     mind.command.fire = firing(sight, mind) * mind.aimed_power

@@ -108,5 +108,5 @@ class Bot:
     pilot: Part | None = None
     actions: str | None = None
     radar: str = "lock"
-    advising: bool = False  # the pilot reads `mind.advice`
+    wants_hints: bool = False  # the pilot reads `mind.advice`
     script: Callable[[], Callable[[Sight], Any]] | None = field(default=None, kw_only=True)

@@ -2,16 +2,16 @@
 
 from typing import Annotated
 
+from retro_env.jit.block_records import BlockRecord
 from retro_env.jit.random import Random
 from retro_env.jit.records import Record, array, f32
-from retro_env.jit.woven import Woven
-from retro_env.sim.state import Orders
+from retro_env.sim.state import CommandRecord
 
 GUESS_FACTORS = 21  # evenly from -1 to 1
 SURFED_WAVES, DODGED = 2, 3
 
 
-class Shot(Woven):
+class Shot(BlockRecord):
     """The shot to prepare in this tick. It is fired in the next, if the gun is cool and on aim."""
 
     x: float  # where it would start
@@ -23,7 +23,7 @@ class Shot(Woven):
     soon: bool  # it will within four ticks: time enough to turn to any lead
 
 
-class Course(Woven):
+class Course(BlockRecord):
     """An orbit round the enemy."""
 
     direction: float  # 1 is clockwise, and 0 is no orbit
@@ -31,16 +31,16 @@ class Course(Woven):
     speed: float
 
 
-class Intent(Woven):
+class Intent(BlockRecord):
     """An agent's action, which holds until its next."""
 
     course: Course
     guess_factor: float
     power: float
-    command: Orders  # of a raw action
+    command: CommandRecord  # of a raw action
 
 
-class Advice(Record):
+class Hints(Record):
     """What an adaptive bot has learned about this enemy, in the terms of tactical actions."""
 
     density: Annotated[list[float], 0, 1] = array(f32, GUESS_FACTORS)  # the gun's; its peak is 1
@@ -62,12 +62,12 @@ class Dodge(Record):
     factors: list[float] = array(f32, DODGED)
 
 
-class Mind(Woven):
-    command: Orders
+class Mind(BlockRecord):
+    command: CommandRecord
     course: Course  # a movement part may set this instead of the command: see `keep_orbit`
     shot: Shot
     random: Random
-    program: int  # which of the crew's bots this is, with what blocks need to know of it:
+    program: int  # which of the seat's bots this is, with what blocks need to know of it:
     mode: int  # of its intent, or 0
     power: float
     prepares: bool  # a shot for its gun part, or for nobody if its intent does not aim
@@ -80,8 +80,8 @@ class Mind(Woven):
     lead: float  # of the latest shot: its angle from head-on, in the enemy's direction of orbit
     radar_side: float  # where the radar last passed the enemy
     intent: Intent
-    advising: bool  # someone reads `advice` and `dodges`, so parts that can should fill them in
+    wants_hints: bool  # someone reads `hints` and `dodges`, so parts that can should fill them in
     failed: bool  # a user's compiled part has raised an exception
-    serial: int  # tells this mind from the others of its crew
-    advice: Advice
+    serial: int  # tells this mind from the others of its seat
+    hints: Hints
     dodges: list[Dodge] = array(Dodge, SURFED_WAVES)

@@ -13,7 +13,7 @@ from retro_env.control.scripts import python_bot
 
 CATALOG = "retro_env.agents.catalog"
 POLICY_LOADER = "retro_env.agents.policies.pilot:load_bot"
-GUN_LOADER = "retro_env.agents.guns.evolved:load_gun"
+GUN_LOADER = "retro_env.agents.guns.loading:load_gun"
 CARRIER = "orbiter"  # the movement under a gun that is named alone
 BotSpec = str | os.PathLike[str] | Bot
 

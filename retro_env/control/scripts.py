@@ -6,8 +6,8 @@ from collections.abc import Callable
 from retro_env.control.bot import Bot
 from retro_env.control.mind import Mind
 from retro_env.control.names import choose
+from retro_env.jit.block_records import woven_at
 from retro_env.jit.records import Record
-from retro_env.jit.woven import woven_at
 from retro_env.sight.state import Sight
 from retro_env.sim.duel import Command, check_command
 

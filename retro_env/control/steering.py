@@ -7,7 +7,7 @@ from retro_env.sight.state import Sight
 from retro_env.sight.walls import smooth
 from retro_env.sim.percept import Percept
 from retro_env.sim.rules import HALF_TANK, MAX_SPEED
-from retro_env.sim.state import Orders
+from retro_env.sim.state import CommandRecord
 
 STICK = 130.0  # how far ahead wall smoothing looks; at full speed a tank turns on a 115 px radius
 WALL_MARGIN = HALF_TANK + 2.0
@@ -29,7 +29,7 @@ def orbit_course(
 
 
 @kernel
-def tack(dx: float, dy: float, course_x: float, course_y: float) -> tuple[float, float]:
+def gear_and_turn(dx: float, dy: float, course_x: float, course_y: float) -> tuple[float, float]:
     """The gear (1 or -1) and the turn that put the nearer end of a tank on a course.
 
     The turn is given as its sine, which is within 0.5% of any that a tick allows. Scalars or lanes.
@@ -48,16 +48,20 @@ def rotate(dx: float, dy: float, turn: float) -> tuple[float, float]:
 
 @kernel
 def drive_along(
-    sight: Sight, command: Orders, course_x: float, course_y: float, speed: float
+    sight: Sight, command: CommandRecord, course_x: float, course_y: float, speed: float
 ) -> None:
     """Drive along a unit vector, in reverse if that takes less turning."""
-    gear, command.turn = tack(sight.percept.me.dx, sight.percept.me.dy, course_x, course_y)
+    gear, command.turn = gear_and_turn(sight.percept.me.dx, sight.percept.me.dy, course_x, course_y)
     command.distance, command.max_speed = gear * FAR, speed
 
 
 @kernel
 def orbit(
-    sight: Sight, command: Orders, direction: float, approach: float, speed: float = MAX_SPEED
+    sight: Sight,
+    command: CommandRecord,
+    direction: float,
+    approach: float,
+    speed: float = MAX_SPEED,
 ) -> None:
     """Circle the enemy, clockwise for direction 1, and slide along walls."""
     me = sight.percept.me
@@ -66,7 +70,7 @@ def orbit(
 
 
 @routine
-def steer(sight: Sight, command: Orders, course: Course) -> None:
+def steer(sight: Sight, command: CommandRecord, course: Course) -> None:
     orbit(sight, command, course.direction, course.approach, course.speed)
 
 

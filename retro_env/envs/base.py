@@ -26,7 +26,7 @@ class ArenaInterface:
     ) -> Arena:
         drawn = render_mode is not None
         self.render_mode = choose("render_mode", render_mode, RENDER_MODES) if drawn else None
-        self.arena = Arena(Settings.from_keywords(keywords), duels, advising=drawn, **options)
+        self.arena = Arena(Settings.from_keywords(keywords), duels, wants_hints=drawn, **options)
         return self.arena
 
     @property
@@ -45,7 +45,7 @@ class ArenaInterface:
 
     def set_opponent_weights(self, weights: Any) -> None:
         """Set each opponent's relative chance of being drawn, from the next battle on."""
-        self.arena.rosters[1].set_weights(weights)
+        self.arena.seats[1].set_weights(weights)
 
     def seat_reference(self, bot: BotSpec) -> None:
         """Let a bot see all that the agent sees from now on; `ReferencePolicy` does this."""

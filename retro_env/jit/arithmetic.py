@@ -82,13 +82,13 @@ def sqrt(typing: Any, value: Any) -> Any:
 
 
 @intrinsic
-def nearest(typing: Any, value: Any) -> Any:
+def rint(typing: Any, value: Any) -> Any:
     """Round to a whole number, as a float."""
     return _llvm("rint", value)
 
 
 @intrinsic
-def ceiling(typing: Any, value: Any) -> Any:
+def ceil(typing: Any, value: Any) -> Any:
     return _llvm("ceil", value)
 
 

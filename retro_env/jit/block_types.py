@@ -15,8 +15,8 @@ from numba.core.typing.templates import (
 )
 from numba.extending import lower_builtin, models, register_model
 
+from retro_env.jit.block_records import block_kind, shift_to_lane
 from retro_env.jit.lane_types import INDEX, WORD, LanesType
-from retro_env.jit.woven import shift_to_lane, woven_kind
 
 POINTER = cgutils.voidptr_t
 
@@ -36,12 +36,12 @@ class ManyType(types.Type):
         """The type of a field or an item."""
         if not isinstance(kind, types.Record | types.NestedArray):
             return LanesType(self.width, kind)
-        gathered = isinstance(self, BlockType) and not woven_kind(kind)
+        gathered = isinstance(self, BlockType) and not block_kind(kind)
         return (GatherType if gathered else type(self))(kind, self.width)
 
 
 class BlockType(ManyType):
-    """Woven records: a whole block or one lane of it. Only active lanes take what is written."""
+    """A whole block or one lane of it. Only active lanes take what is written."""
 
 
 class GatherType(ManyType):
@@ -139,7 +139,7 @@ class Fields(AttributeTemplate):
 def get_field(context: Any, builder: Any, kind: ManyType, value: Any, name: str) -> Any:
     result, offset = kind.part(kind.member.typeof(name)), kind.member.offset(name)
     if isinstance(kind, BlockType) and isinstance(result, GatherType):
-        stride, start = woven_kind(kind.member).places[name].stride, builder.extract_value(value, 0)  # type: ignore[union-attr]
+        stride, start = block_kind(kind.member).places[name].stride, builder.extract_value(value, 0)  # type: ignore[union-attr]
         if kind.width == 1:
             start = shift_to_lane(builder, start, stride)
         pointers = [moved(builder, start, offset + lane * stride) for lane in range(kind.width)]

@@ -1,8 +1,8 @@
-"""A block of woven records as one, for compiled code: each field reads and writes as lanes.
+"""A block of block records as one, for compiled code: each field reads and writes as lanes.
 
 So a kernel without branches runs on one record or on a block, as it is written. Where the records
-must part ways, `only` narrows the lanes that take what is written, `lanes_where` lists those that
-meet a condition, and `one` picks a single record.
+must part ways, `masked` narrows the lanes that take what is written, `lanes_where` lists those that
+meet a condition, and `at_lane` picks a single record.
 """
 
 from typing import Any
@@ -13,6 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from retro_env.jit.block_records import BLOCK_SIZE, WORD_BYTES, BlockRecord
 from retro_env.jit.block_types import (
     POINTER,
     BlockType,
@@ -23,9 +24,8 @@ from retro_env.jit.block_types import (
     moved,
 )
 from retro_env.jit.lane_types import WORD, LanesType, shuffle
-from retro_env.jit.lanes import MembersType, iterate_bits
+from retro_env.jit.lanes import SetBitsType, iterate_bits
 from retro_env.jit.records import Record
-from retro_env.jit.woven import LANES, WORD_BYTES, Woven
 
 
 def _block(context: Any, builder: Any, kind: BlockType, pointer: Any) -> Any:
@@ -43,9 +43,9 @@ def _active_bits(builder: Any, block: Any, mask: Any) -> Any:
     return builder.zext(both, WORD)
 
 
-def block_viewer(kind: type[Woven]) -> Any:
+def block_viewer(kind: type[BlockRecord]) -> Any:
     """Make `view(address)`, which gives the block of this kind at an address, all of it active."""
-    block = BlockType(numba.from_dtype(kind.dtype), LANES)
+    block = BlockType(numba.from_dtype(kind.dtype), BLOCK_SIZE)
 
     @intrinsic
     def view(typing: Any, address: Any) -> Any:
@@ -58,14 +58,14 @@ def block_viewer(kind: type[Woven]) -> Any:
 
 
 @intrinsic
-def alone(typing: Any, record: Any) -> Any:
-    """A woven record as a block of one lane."""
+def as_block(typing: Any, record: Any) -> Any:
+    """A block record as a block of one lane."""
     kind = BlockType(record, 1)
     return kind(record), lambda context, builder, _, args: _block(context, builder, kind, args[0])
 
 
 @intrinsic
-def only(typing: Any, block: Any, mask: Any) -> Any:
+def masked(typing: Any, block: Any, mask: Any) -> Any:
     """The block, active only where it was and the mask holds."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -82,7 +82,7 @@ def only(typing: Any, block: Any, mask: Any) -> Any:
 
 
 @intrinsic
-def whole(typing: Any, block: Any) -> Any:
+def unmasked(typing: Any, block: Any) -> Any:
     """The block with every lane active, which spares each write a blend."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -116,22 +116,22 @@ def lanes_where(typing: Any, block: Any, mask: Any) -> Any:
         word = _active_bits(builder, args[0], _mask(context, builder, block, mask, args[1]))
         return iterate_bits(context, builder, WORD(0), word)
 
-    return MembersType()(block, mask), emit
+    return SetBitsType()(block, mask), emit
 
 
 @intrinsic
 def mask_of(typing: Any, word: Any) -> Any:
     """The mask whose lane i is bit i of a word."""
-    kind = LanesType(LANES, types.boolean)
+    kind = LanesType(BLOCK_SIZE, types.boolean)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.bitcast(builder.trunc(args[0], ir.IntType(LANES)), kind.llvm)
+        return builder.bitcast(builder.trunc(args[0], ir.IntType(BLOCK_SIZE)), kind.llvm)
 
     return kind(types.int64), emit
 
 
 @intrinsic
-def one(typing: Any, many: Any, lane: Any) -> Any:
+def at_lane(typing: Any, many: Any, lane: Any) -> Any:
     """One record of a block, or one value of lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -146,14 +146,14 @@ def one(typing: Any, many: Any, lane: Any) -> Any:
 
 
 def row_viewer(kind: type[Record]) -> Any:
-    """Make `view(address, stride)`, which gives LANES ordinary records to read as one."""
-    rows = GatherType(numba.from_dtype(kind.dtype), LANES)
+    """Make `view(address, stride)`, which gives BLOCK_SIZE ordinary records to read as one."""
+    rows = GatherType(numba.from_dtype(kind.dtype), BLOCK_SIZE)
 
     @intrinsic
     def view(typing: Any, address: Any, stride: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             start = builder.inttoptr(args[0], POINTER)
-            offsets = [builder.mul(args[1], WORD(lane)) for lane in range(LANES)]
+            offsets = [builder.mul(args[1], WORD(lane)) for lane in range(BLOCK_SIZE)]
             return cgutils.pack_array(builder, [moved(builder, start, each) for each in offsets])
 
         return rows(types.int64, types.int64), emit
@@ -188,7 +188,7 @@ _TRANSPOSITION = (
 
 def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
     for gap, order, shift in _TRANSPOSITION:
-        pairs = [(rows[index], rows[index + gap]) for index in range(LANES) if not index & gap]
+        pairs = [(rows[index], rows[index + gap]) for index in range(BLOCK_SIZE) if not index & gap]
         orders = order, [place + shift for place in order]
         mixed = [[shuffle(builder, *pair, each) for each in orders] for pair in pairs]
         flat = [row for pair in mixed for row in pair]
@@ -199,8 +199,8 @@ def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
 @intrinsic
 def write_rows(typing: Any, source: Any, address: Any, stride: Any) -> Any:
     """Write `columns` out as ordinary records, one every `stride` bytes. Every lane is written."""
-    vector, size = LanesType(LANES).llvm, source.member.size
-    assert size % (4 * LANES) == 0
+    vector, size = LanesType(BLOCK_SIZE).llvm, source.member.size
+    assert size % (4 * BLOCK_SIZE) == 0
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         target = builder.inttoptr(args[1], POINTER)
@@ -211,8 +211,10 @@ def write_rows(typing: Any, source: Any, address: Any, stride: Any) -> Any:
         def vector_at(pointer: Any, offset: Any) -> Any:
             return builder.bitcast(moved(builder, pointer, offset), vector.as_pointer())
 
-        for start in range(0, size, 4 * LANES):
-            fields = range(start * LANES, (start + 4 * LANES) * LANES, 4 * LANES)
+        for start in range(0, size, 4 * BLOCK_SIZE):
+            fields = range(
+                start * BLOCK_SIZE, (start + 4 * BLOCK_SIZE) * BLOCK_SIZE, 4 * BLOCK_SIZE
+            )
             tile = [builder.load(vector_at(args[0], field), align=4) for field in fields]
             for lane, row in enumerate(_transpose(builder, tile)):
                 offset = builder.add(builder.mul(args[2], WORD(lane)), WORD(start))

@@ -19,7 +19,7 @@ import platformdirs
 from numba.core import caching, config
 
 # In import order: a kernel can call only into its own layer and those before it.
-LAYERS = ("jit", "sim", "sight", "control", "arena", "agents", "training")
+LAYERS = ("jit", "sim", "sight", "control", "spaces", "arena", "agents", "training")
 
 
 def layer_of(function: Callable[..., Any]) -> str | None:

@@ -17,7 +17,7 @@ ITEMS = {
     types.float32: ir.FloatType(),
     types.float64: ir.DoubleType(),
 }
-BLOCK_WIDTHS = (1, 8)  # of woven records, whose floats are float64; other lanes' are float32
+BLOCK_WIDTHS = (1, 8)  # of block records, whose floats are float64; other lanes' are float32
 SCALARS = (types.Number, types.Boolean)
 
 

@@ -15,7 +15,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from retro_env.jit.lane_types import INDEX, WORD, LanesType, convert, shuffle
 
 Lanes: TypeAlias = Any
-WIDTH = 16
+F32_LANES = 16
 
 
 @intrinsic
@@ -36,17 +36,17 @@ def pack(typing: Any, values: Any) -> Any:
 
 
 @intrinsic
-def spread(typing: Any, value: Any) -> Any:
-    """A scalar in each of WIDTH lanes."""
+def broadcast(typing: Any, value: Any) -> Any:
+    """A scalar in each of F32_LANES lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return convert(context, builder, args[0], value, LanesType(WIDTH))
+        return convert(context, builder, args[0], value, LanesType(F32_LANES))
 
-    return LanesType(WIDTH)(value), emit
+    return LanesType(F32_LANES)(value), emit
 
 
 @intrinsic
-def single(typing: Any, value: Any) -> Any:
+def to_f32(typing: Any, value: Any) -> Any:
     """In float32, which fits twice as many lanes in a register."""
     kind = LanesType(value.width) if isinstance(value, LanesType) else types.float32
     return kind(value), lambda context, builder, _, args: convert(
@@ -83,7 +83,7 @@ def halves(typing: Any, lanes: Any, like: Any) -> Any:
 
 
 @intrinsic
-def lane(typing: Any, lanes: Any, index: Any) -> Any:
+def lane_value(typing: Any, lanes: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.cast(builder, builder.extract_element(*args), lanes.item, types.float64)
 
@@ -101,8 +101,8 @@ def _locate(context: Any, builder: Any, kind: Any, array: Any, index: Any, width
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """WIDTH items of a contiguous float32 or uint8 array, from a flat index on."""
-    kind = LanesType(WIDTH)
+    """F32_LANES items of a contiguous float32 or uint8 array, from a flat index on."""
+    kind = LanesType(F32_LANES)
     if array.dtype not in (types.float32, types.uint8) or array.layout != "C":
         return None
 
@@ -147,7 +147,7 @@ def count_bits(typing: Any, word: Any) -> Any:
 
 
 @intrinsic
-def total(typing: Any, lanes: Any) -> Any:
+def lane_sum(typing: Any, lanes: Any) -> Any:
     """The sum of the lanes."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -163,35 +163,35 @@ def total(typing: Any, lanes: Any) -> Any:
     return types.float64(lanes), emit
 
 
-class MembersType(types.SimpleIteratorType):
+class SetBitsType(types.SimpleIteratorType):
     def __init__(self) -> None:
         super().__init__("Members", types.int64)
 
 
-@register_model(MembersType)
-class MembersModel(models.StructModel):
-    def __init__(self, manager: Any, kind: MembersType) -> None:
+@register_model(SetBitsType)
+class SetBitsModel(models.StructModel):
+    def __init__(self, manager: Any, kind: SetBitsType) -> None:
         fields = [("first", types.int64), ("rest", types.EphemeralPointer(types.int64))]
         super().__init__(manager, kind, fields)
 
 
 def iterate_bits(context: Any, builder: Any, first: Any, word: Any) -> Any:
-    state = context.make_helper(builder, MembersType())
+    state = context.make_helper(builder, SetBitsType())
     state.first, state.rest = first, cgutils.alloca_once_value(builder, word)
     return state._getvalue()
 
 
 @intrinsic
-def members(typing: Any, first: Any, word: Any) -> Any:
+def set_bits(typing: Any, first: Any, word: Any) -> Any:
     """Iterate over `first + i` for each bit i that is set in `word`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return iterate_bits(context, builder, *args)
 
-    return MembersType()(types.int64, types.int64), emit
+    return SetBitsType()(types.int64, types.int64), emit
 
 
-@lower_builtin("iternext", MembersType)
+@lower_builtin("iternext", SetBitsType)
 @iternext_impl(RefType.UNTRACKED)
 def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
     state = context.make_helper(builder, signature.args[0], args[0])

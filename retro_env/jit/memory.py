@@ -11,10 +11,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from retro_env.jit.block_records import KINDS, BlockRecord, block_kind, shift_to_lane
 from retro_env.jit.block_types import POINTER, BlockType, GatherType, get_field, moved, set_field
 from retro_env.jit.lane_types import WORD
 from retro_env.jit.records import Record
-from retro_env.jit.woven import KINDS, Woven, shift_to_lane, woven_kind
 
 
 def viewer(kind: type[Record]) -> Any:
@@ -86,9 +86,9 @@ def wipe(typing: Any, address: Any, size: Any) -> Any:
 
 
 def _pieces(
-    builder: Any, kind: type[Woven], pointer: Any, every: bool
+    builder: Any, kind: type[BlockRecord], pointer: Any, every: bool
 ) -> Iterator[tuple[Any, int]]:
-    """The address and size of each piece of a woven record, or of those that are wiped."""
+    """The address and size of each piece of a block record, or of those that are wiped."""
     for item, shape, offset, stride, wiped in kind.places.values():
         if stride and (wiped or every):
             yield moved(builder, shift_to_lane(builder, pointer, stride), offset), stride
@@ -101,7 +101,7 @@ def _pieces(
 
 @intrinsic
 def clear(typing: Any, record: Any) -> Any:
-    """Zero a woven record, but for its arrays with `wiped=False`."""
+    """Zero a block record, but for its arrays with `wiped=False`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         for place, size in _pieces(builder, KINDS[record.dtype], args[0], every=False):
@@ -124,7 +124,7 @@ def assign(typing: Any, target: Any, source: Any) -> Any:
                     name,
                     get_field(context, builder, source, args[1], name),
                 )
-        elif kind := woven_kind(target):
+        elif kind := block_kind(target):
             pieces = (_pieces(builder, kind, pointer, every=True) for pointer in args)
             for (place, size), (origin, _) in zip(*pieces, strict=True):
                 cgutils.raw_memmove(builder, place, origin, WORD(size), 1)

@@ -2,7 +2,7 @@
 
 import math
 
-from retro_env.jit.arithmetic import copysign, fma, maximum, minimum, nearest, polynomial, where
+from retro_env.jit.arithmetic import copysign, fma, maximum, minimum, polynomial, rint, where
 from retro_env.jit.decorators import kernel
 
 QUARTER_TURN = math.pi / 2
@@ -42,7 +42,7 @@ ARCTANGENT = (
 @kernel
 def relative(angle: float) -> float:
     """The same angle, from -pi to pi."""
-    return fma(nearest(angle * (1.0 / math.tau)), -math.tau, angle)
+    return fma(rint(angle * (1.0 / math.tau)), -math.tau, angle)
 
 
 @kernel
@@ -54,12 +54,12 @@ def absolute(angle: float) -> float:
 @kernel
 def sincos(angle: float) -> tuple[float, float]:
     """The unit vector of a heading. Takes scalars or lanes."""
-    quarters = nearest(angle * (1.0 / QUARTER_TURN))
+    quarters = rint(angle * (1.0 / QUARTER_TURN))
     rest = fma(quarters, -QUARTER_TURN_REST, fma(quarters, -QUARTER_TURN, angle))
     square = rest * rest
     sine = fma(rest * square, polynomial(square, SINE), rest)
     cosine = fma(square, polynomial(square, COSINE), 1.0)
-    quadrant = fma(nearest(quarters * 0.25), -4.0, quarters)  # from -2 to 2
+    quadrant = fma(rint(quarters * 0.25), -4.0, quarters)  # from -2 to 2
     along, across = quadrant * (2.0 - abs(quadrant)), 1.0 - abs(quadrant)  # its sine and cosine
     return fma(sine, across, cosine * along), fma(cosine, across, -sine * along)
 

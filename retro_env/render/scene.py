@@ -5,12 +5,12 @@ import math
 import pygame
 
 from retro_env.arena.arena import Arena
-from retro_env.control.actions import FACTORS
 from retro_env.control.mind import Mind
 from retro_env.render.canvas import TEXT, Canvas, Colour, faded, project
 from retro_env.sight.state import LOGGED_TICKS, Sight
 from retro_env.sight.waves import Wave
 from retro_env.sim.duel import BulletState, TankState, bullet_states, tank_states
+from retro_env.spaces.actions import FACTORS
 
 COLOURS = ((56, 189, 248), (251, 113, 96))  # of each seat
 DODGED = (250, 204, 21)
@@ -41,7 +41,7 @@ def draw_density(canvas: Canvas, sight: Sight, mind: Mind, colour: Colour) -> No
     """The gun's density, as bars on an arc behind its target."""
     wave = sight.enemy.waves[sight.percept.tick % LOGGED_TICKS]
     source, foot = (float(wave.x), float(wave.y)), float(sight.distance) - 30
-    for factor, density in zip(FACTORS, mind.advice.density, strict=True):
+    for factor, density in zip(FACTORS, mind.hints.density, strict=True):
         if density > 0.02:
             span = foot - 36 * float(density), foot
             shade = faded(colour, 0.2 + 0.45 * float(density))
@@ -68,34 +68,34 @@ def draw_bullet(canvas: Canvas, bullet: BulletState) -> None:
     canvas.disc(TEXT, place, size / 2)
 
 
-def draw_energy(canvas: Canvas, seat: int, name: str, energy: float) -> None:
+def draw_energy(canvas: Canvas, side: int, name: str, energy: float) -> None:
     width = canvas.size[0]
     full = min(BAR, width // 4)
-    corner, x = ("topright", width - 12) if seat else ("topleft", 12)
+    corner, x = ("topright", width - 12) if side else ("topleft", 12)
     for length, strength in ((full, 0.2), (min(energy / 100, 1.4) * full, 1.0)):
         bar = pygame.Rect(0, 0, length, 7)
         setattr(bar, corner, (x, 31))
-        pygame.draw.rect(canvas.surface, faded(COLOURS[seat], strength), bar, border_radius=3)
-    canvas.text(f"{name[-24:]}  {energy:.1f}", COLOURS[seat], **{corner: (x, 11)})
+        pygame.draw.rect(canvas.surface, faded(COLOURS[side], strength), bar, border_radius=3)
+    canvas.text(f"{name[-24:]}  {energy:.1f}", COLOURS[side], **{corner: (x, 11)})
 
 
 def draw_duel(canvas: Canvas, arena: Arena, duel: int) -> None:
-    match = arena.matches[duel]
-    rosters = arena.rosters[-1 if arena.references else 0], arena.rosters[1]
+    env = arena.envs[duel]
+    seats = arena.seats[-1 if arena.references else 0], arena.seats[1]
     canvas.clear()
-    for seat, roster in enumerate(rosters):
-        sight, mind = arena.sights[seat][duel], roster.minds[duel]
-        draw_density(canvas, sight, mind, COLOURS[seat])
-        draw_waves(canvas, sight, mind, COLOURS[1 - seat])
-    tanks = tank_states(match.world)
+    for side, seat_bots in enumerate(seats):
+        sight, mind = arena.sights[side][duel], seat_bots.minds[duel]
+        draw_density(canvas, sight, mind, COLOURS[side])
+        draw_waves(canvas, sight, mind, COLOURS[1 - side])
+    tanks = tank_states(env.world)
     for tank, colour in zip(tanks, COLOURS, strict=True):
         draw_tank(canvas, tank, colour)
-    for bullet in bullet_states(match.world):
+    for bullet in bullet_states(env.world):
         draw_bullet(canvas, bullet)
 
-    opponent = arena.settings.opponent_names[rosters[1].minds[duel].program]
-    names = arena.player_name, "agent" if arena.hall.open_seats == 2 else opponent
-    for seat, tank in enumerate(tanks):
-        draw_energy(canvas, seat, names[seat], tank.energy)
-    clock = f"round {match.round + 1}   tick {match.world.tick}"
+    opponent = arena.settings.opponent_names[seats[1].minds[duel].program]
+    names = arena.player_name, "agent" if arena.batch.open_seats == 2 else opponent
+    for side, tank in enumerate(tanks):
+        draw_energy(canvas, side, names[side], tank.energy)
+    clock = f"round {env.round + 1}   tick {env.world.tick}"
     canvas.text(clock, faded(TEXT, 0.55), midbottom=(canvas.size[0] / 2, canvas.size[1] - 8))

@@ -4,9 +4,9 @@ import math
 from typing import Annotated
 
 from retro_env.jit.arithmetic import copysign, minimum, where
-from retro_env.jit.blocks import alone, columns, write_rows
+from retro_env.jit.blocks import as_block, columns, write_rows
 from retro_env.jit.decorators import kernel
-from retro_env.jit.lanes import both_signs, halves, single
+from retro_env.jit.lanes import both_signs, halves, to_f32
 from retro_env.jit.memory import address_of
 from retro_env.jit.records import Record, array, f32
 from retro_env.jit.trig import relative
@@ -98,18 +98,18 @@ def describe_tank(out: TankAttributes, percept: Percept, track: Track, body: Bod
 @kernel
 def describe_wave(out: WaveAttributes, sight: Sight, index: int) -> None:
     wave, there = sight.incoming[index], index < sight.incoming_count
-    x, y = single(sight.percept.me.x), single(sight.percept.me.y)
+    x, y = to_f32(sight.percept.me.x), to_f32(sight.percept.me.y)
     out.arrival = where(there, arrival(wave, sight.percept.tick, x, y), NO_WAVE)
     out.guess_factor = where(there, guess_factor(wave, x, y), 0.0)
     out.power = where(there, power_of(wave), 0.0)
-    out.direction = where(there, wave.direction * single(sight.own.direction), 0.0)
+    out.direction = where(there, wave.direction * to_f32(sight.own.direction), 0.0)
 
 
 @kernel
 def measure(sight: Sight, out: Targeting) -> None:
     """In natural units, and not yet limited to the ranges. Needs a sight that follows waves."""
-    values = targeting_columns(alone(sight))
-    describe(alone(sight), values)
+    values = targeting_columns(as_block(sight))
+    describe(as_block(sight), values)
     write_rows(values, address_of(out), 0)
 
 

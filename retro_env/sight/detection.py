@@ -1,9 +1,9 @@
 """The enemy's shots, detected from drops in its energy, and followed until they pass."""
 
 from retro_env.jit.arithmetic import maximum, minimum, sqrt
-from retro_env.jit.blocks import lanes_where, one
+from retro_env.jit.blocks import at_lane, lanes_where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import single
+from retro_env.jit.lanes import to_f32
 from retro_env.jit.memory import assign
 from retro_env.sight.state import MAX_INCOMING, Sight, wave_of
 from retro_env.sight.walls import wall_distance
@@ -126,11 +126,11 @@ def detect_fire(sight: Sight) -> None:
     sight.enemy_gun_heat = maximum(heat - rules.COOLING, 0.0)
     changed = (percept.enemy.energy != sight.enemy_energy) | (percept.me.energy != sight.own_energy)
     for lane in lanes_where(sight, changed | (percept.event_count > 0) | sight.draining):
-        explain_energy(one(sight, lane), one(heat, lane) < SLACK)
+        explain_energy(at_lane(sight, lane), at_lane(heat, lane) < SLACK)
     sight.enemy_velocity = percept.enemy.velocity
 
     first = sight.incoming[0]
     behind = maximum(radius(first, percept.tick) - rules.HALF_TANK, 0.0)
-    passed = behind * behind > squared_distance(first, single(percept.me.x), single(percept.me.y))
+    passed = behind * behind > squared_distance(first, to_f32(percept.me.x), to_f32(percept.me.y))
     for lane in lanes_where(sight, passed & (sight.incoming_count > 0)):
-        forget(one(sight, lane), 0)
+        forget(at_lane(sight, lane), 0)

@@ -1,8 +1,8 @@
 """All that a robot has worked out so far. It follows from the percepts alone."""
 
+from retro_env.jit.block_records import BlockRecord
 from retro_env.jit.decorators import kernel
 from retro_env.jit.records import array
-from retro_env.jit.woven import Woven
 from retro_env.sight.waves import Wave
 from retro_env.sim.percept import Percept
 
@@ -12,7 +12,7 @@ UNSEEN = 10**6  # the scan age before a round's first scan
 ASSUMED_POWER = 2.0  # until a tank has fired
 
 
-class Track(Woven):
+class Track(BlockRecord):
     """One tank's movement, as the other's gun sees it."""
 
     waves: list[Wave] = array(Wave, LOGGED_TICKS)  # aimed at it, one a tick: see `wave_of`
@@ -35,7 +35,7 @@ class Track(Woven):
     shot_tick: int  # when the latest shot at it was aimed
 
 
-class Sight(Woven):
+class Sight(BlockRecord):
     own: Track
     enemy: Track
     incoming: list[Wave] = array(Wave, MAX_INCOMING)  # detected shots, first to arrive first

@@ -3,12 +3,12 @@
 import numpy as np
 
 from retro_env.jit.arithmetic import clamp, copysign, maximum, sqrt, where
-from retro_env.jit.blocks import alone, columns, lanes_where, one, write_rows
+from retro_env.jit.block_records import BLOCK_SIZE
+from retro_env.jit.blocks import as_block, at_lane, columns, lanes_where, write_rows
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import single
+from retro_env.jit.lanes import to_f32
 from retro_env.jit.memory import assign, prefetch, scratch, viewer
 from retro_env.jit.trig import heading_of, relative
-from retro_env.jit.woven import LANES
 from retro_env.sight.detection import detect_fire
 from retro_env.sight.state import ASSUMED_POWER, LOGGED_TICKS, UNSEEN, Sight, Track, wave_of
 from retro_env.sight.waves import Wave, guess_factor, has_reached, set_escape_angles
@@ -17,7 +17,11 @@ from retro_env.sim.percept import Body
 
 STILL = 1e-6  # below this a velocity is rounding noise
 WAVE_BYTES = Wave.dtype.itemsize
-wave_at, wave_columns, wave_rows = viewer(Wave), columns(Wave), scratch(np.uint8, LANES, WAVE_BYTES)
+wave_at, wave_columns, wave_rows = (
+    viewer(Wave),
+    columns(Wave),
+    scratch(np.uint8, BLOCK_SIZE, WAVE_BYTES),
+)
 
 
 @routine
@@ -74,7 +78,7 @@ def locate(sight: Sight) -> None:
     sight.bearing = percept.bearing
     locked = percept.scanned & (sight.scan_age == 0) & (percept.tick > 0)
     for lane in lanes_where(sight, not locked):
-        search(one(sight, lane))
+        search(at_lane(sight, lane))
     gap_x, gap_y = enemy.x - me.x, enemy.y - me.y
     sight.distance = maximum(sqrt(gap_x * gap_x + gap_y * gap_y), 1.0)
     scale = 1.0 / sight.distance
@@ -95,13 +99,13 @@ def catch_up(track: Track, target: Body, tick: int) -> None:
 def arrive(sight: Sight, track: Track, target: Body) -> float:
     """Count the waves that have reached the target, and give its GuessFactor on the latest."""
     tick = sight.percept.tick
-    x, y, now = single(target.x), single(target.y), single(tick)
+    x, y, now = to_f32(target.x), to_f32(target.y), to_f32(tick)
     oldest = track.newly_arrived = maximum(track.in_flight, tick - LOGGED_TICKS + 2)
     first = has_reached(wave_of(track, oldest), now, x, y) & (oldest < tick - 1)
     second = first & has_reached(wave_of(track, oldest + 1), now, x, y) & (oldest < tick - 2)
     track.in_flight = oldest + first + second
     for lane in lanes_where(track, second):
-        catch_up(one(track, lane), one(target, lane), one(sight, lane).percept.tick)
+        catch_up(at_lane(track, lane), at_lane(target, lane), at_lane(sight, lane).percept.tick)
     latest = track.in_flight - 1
     factor = clamp(guess_factor(wave_of(track, latest), x, y), -1.0, 1.0)
     return where(latest >= track.first_wave, factor, 0.0)
@@ -116,7 +120,7 @@ def launch(sight: Sight, track: Track, shooter: Body, target: Body) -> None:
     wave.target_x, wave.target_y = target.x, target.y
     wave.speed, wave.tick, wave.direction = track.bullet_speed, tick, track.direction
     wave.shooter_energy = shooter.energy
-    wave.flight_time = single(sight.distance) / single(track.bullet_speed)
+    wave.flight_time = to_f32(sight.distance) / to_f32(track.bullet_speed)
     wave.lateral_velocity = abs(track.lateral_velocity)
     wave.advancing_velocity = -target.velocity * track.heading_cos
     wave.acceleration = clamp(speed - track.last_speed, -2.0, 1.0)
@@ -128,8 +132,8 @@ def launch(sight: Sight, track: Track, shooter: Body, target: Body) -> None:
     write_rows(wave, rows, WAVE_BYTES)
     for lane in lanes_where(track, True):
         log, now, new = (
-            one(track, lane),
-            one(sight, lane).percept.tick,
+            at_lane(track, lane),
+            at_lane(sight, lane).percept.tick,
             wave_at(rows + lane * WAVE_BYTES),
         )
         assign(wave_of(log, now), new)
@@ -150,6 +154,6 @@ def follow_waves(sight: Sight) -> None:
 @routine
 def sense(sight: Sight, waves: bool) -> None:
     """Call once a tick, from tick 0 of round 0, after filling in `sight.percept`."""
-    locate(alone(sight))
+    locate(as_block(sight))
     if waves:
-        follow_waves(alone(sight))
+        follow_waves(as_block(sight))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retro_env.jit.arithmetic import clamp, maximum, minimum, where
-from retro_env.jit.blocks import active_lanes, anywhere, lanes_where, one, whole
+from retro_env.jit.blocks import active_lanes, anywhere, at_lane, lanes_where, unmasked
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign, scratch
 from retro_env.jit.random import uniform
@@ -17,10 +17,10 @@ from retro_env.sim.state import (
     Bullet,
     Tank,
     World,
+    add_event,
     change_energy,
     destroy,
     lose_energy,
-    tell,
 )
 
 order_space = scratch(np.int64, MAX_BULLETS + 1)
@@ -71,7 +71,7 @@ def fire(world: World, owner: int, power: float) -> None:
     bullet.heading, bullet.power, bullet.shot = tank.gun_heading, power, tank.shots
     bullet.owner, bullet.flying, bullet.fired = owner, True, world.tick
     tank.shots += 1
-    report(tell(tank, percept.FIRED).bullet, bullet)
+    report(add_event(tank, percept.FIRED).bullet, bullet)
     foresee_crossings(world, world.bullet_count, world.tick)
     world.bullet_count += 1
 
@@ -114,8 +114,8 @@ def hit(world: World, bullet: Bullet, shooter: Tank, victim: Tank) -> None:
         destroy(world, victim)
         shooter.bonus_points += rules.BULLET_KILL_BONUS * shooter.damage_dealt
     change_energy(shooter, rules.ENERGY_REGAINED * bullet.power)
-    report(tell(victim, percept.HIT_BY_BULLET).bullet, bullet)
-    event = tell(shooter, percept.BULLET_HIT)
+    report(add_event(victim, percept.HIT_BY_BULLET).bullet, bullet)
+    event = add_event(shooter, percept.BULLET_HIT)
     report(event.bullet, bullet)
     event.enemy_energy = victim.body.energy
 
@@ -123,7 +123,7 @@ def hit(world: World, bullet: Bullet, shooter: Tank, victim: Tank) -> None:
 @kernel
 def collide(world: World, bullet: Bullet, enemy_bullet: Bullet) -> None:
     bullet.flying = False
-    event = tell(world.tanks[bullet.owner], percept.BULLETS_COLLIDED)
+    event = add_event(world.tanks[bullet.owner], percept.BULLETS_COLLIDED)
     report(event.bullet, bullet)
     report(event.enemy_bullet, enemy_bullet)
 
@@ -150,7 +150,7 @@ def fly(world: World, bullet: Bullet, may_cross: bool) -> None:
     advance(bullet, 1.0)
     bullet.flying, bullet.fired = not (missed | landed), NEVER
     if missed:
-        report(tell(shooter, percept.BULLET_MISSED).bullet, bullet)
+        report(add_event(shooter, percept.BULLET_MISSED).bullet, bullet)
     elif landed:
         hit(world, bullet, shooter, enemy)
     elif may_cross:
@@ -187,11 +187,11 @@ def move_bullets(world: World) -> None:
     margin = where(world.tick >= world.next_crossing, np.inf, 0.0)
     moving, least, index = where(active_lanes(world), 1.0, 0.0), 1.0 - margin, 0
     while anywhere(world, index < world.bullet_count):
-        bullet = whole(world).bullets[index]
+        bullet = unmasked(world).bullets[index]
         clearance = minimum(wall_clearance(world, bullet), enemy_clearance(world, bullet)) - margin
         bullet.clearance = clearance
         advance(bullet, where(clearance > 0.0, moving, 0.0))
         least = minimum(least, where(index < world.bullet_count, clearance, 1.0))
         index += 1
     for lane in lanes_where(world, least <= 0.0):
-        fly_in_random_order(one(world, lane))
+        fly_in_random_order(at_lane(world, lane))

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from retro_env.jit.blocks import alone
+from retro_env.jit.block_records import BlockArray, BlockRecord
+from retro_env.jit.blocks import as_block
 from retro_env.jit.decorators import entry
 from retro_env.jit.memory import viewer
 from retro_env.jit.random import state_from
 from retro_env.jit.records import address, array
-from retro_env.jit.woven import Weave, Woven
 from retro_env.sim import rules
 from retro_env.sim.percept import Percept
-from retro_env.sim.state import Orders, World
+from retro_env.sim.state import CommandRecord, World
 from retro_env.sim.tick import perceive, place, play_tick, start_round
 
 
@@ -52,34 +52,34 @@ class BulletState(NamedTuple):
     power: float
 
 
-class Table(Woven):
+class DuelState(BlockRecord):
     world: World
-    orders: list[Orders] = array(Orders, 2)
+    commands: list[CommandRecord] = array(CommandRecord, 2)
     percepts: list[Percept] = array(Percept, 2)
 
 
 SHOWN = ["body", "gun_heading", "radar_heading", "gun_heat", "alive"]
 SHOWN += ["damage_points", "bonus_points", "scanned"]
-table_at = viewer(Table)
+state_at = viewer(DuelState)
 DRAW_START, KEEP_START, STEP = range(3)
 
 
 @entry
 def run(location: int, task: int) -> None:
-    table = table_at(location)
-    world = table.world
+    state = state_at(location)
+    world = state.world
     if task == DRAW_START:
         start_round(world, world.random)
     elif task == STEP:
-        play_tick(alone(world), alone(table.orders[0]), alone(table.orders[1]))
+        play_tick(as_block(world), as_block(state.commands[0]), as_block(state.commands[1]))
     for index in range(2):
         tank = world.tanks[index]
         if task == KEEP_START:
             place(tank, tank.body.x, tank.body.y, tank.body.heading)
     for index in range(2):
-        percept = table.percepts[index]
+        percept = state.percepts[index]
         percept.width, percept.height = world.width, world.height
-        perceive(alone(world), index, alone(percept))
+        perceive(as_block(world), index, as_block(percept))
 
 
 def check_command(command: Command) -> tuple[float, ...]:
@@ -120,7 +120,7 @@ class Duel:
         seed: int | None = None,
     ) -> None:
         rules.check_field(width, height)
-        self._state = Weave(Table, 1)
+        self._state = BlockArray(DuelState, 1)
         world = self._world
         world.width, world.height, world.random.state = width, height, state_from(seed)
         if start is not None:
@@ -162,10 +162,10 @@ class Duel:
         return list(self._state[0].percepts.copy())
 
     def step(self, first: Command, second: Command) -> None:
-        orders = [check_command(first), check_command(second)]
+        commands = [check_command(first), check_command(second)]
         if self.done:
             raise RuntimeError("The round is over; make a new Duel.")
-        self._state[0].orders[:] = orders
+        self._state[0].commands[:] = commands
         run(address(self._state.rows), STEP)
 
     def copy(self, seed: int | None = None) -> Self:

@@ -1,9 +1,9 @@
 """What a Robocode robot is told in one tick. Bots and observations are built from this alone."""
 
+from retro_env.jit.block_records import BlockRecord
 from retro_env.jit.decorators import kernel
 from retro_env.jit.records import array
 from retro_env.jit.trig import sincos
-from retro_env.jit.woven import Woven
 
 # Kinds of event.
 FIRED = 0  # we fired `bullet`, from where it is shown
@@ -18,14 +18,14 @@ WAS_RAMMED = 7  # the same, by the enemy's fault
 MAX_EVENTS = 32
 
 
-class Projectile(Woven):
+class Projectile(BlockRecord):
     x: float
     y: float
     heading: float
     power: float
 
 
-class Event(Woven):
+class Event(BlockRecord):
     """Fields that its kind does not name are zero."""
 
     kind: int
@@ -35,7 +35,7 @@ class Event(Woven):
     bearing: float
 
 
-class Body(Woven):
+class Body(BlockRecord):
     """What a scan shows of a tank."""
 
     x: float
@@ -47,7 +47,7 @@ class Body(Woven):
     energy: float
 
 
-class Percept(Woven):
+class Percept(BlockRecord):
     width: float
     height: float
     round: int  # from 0

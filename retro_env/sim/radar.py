@@ -1,7 +1,7 @@
 """Whether a radar's sweep touches the enemy."""
 
 from retro_env.jit.arithmetic import clamp
-from retro_env.jit.blocks import lanes_where, one
+from retro_env.jit.blocks import at_lane, lanes_where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.trig import heading_of, relative, sincos
 from retro_env.sim.geometry import segment_touches_tank
@@ -31,7 +31,9 @@ def grazes(tank: Tank, x: float, y: float) -> bool:
 @kernel
 def scan(tank: Tank, enemy: Tank, x: float, y: float) -> None:
     """For blocks. The enemy is at (x, y) from the tank."""
-    looking, seen = tank.alive & enemy.alive & tank.stirred, swept(tank, tank.bearing, x, y)
+    looking, seen = tank.alive & enemy.alive & tank.moved, swept(tank, tank.bearing, x, y)
     tank.scanned = looking & seen
     for lane in lanes_where(tank, looking & (not seen)):
-        one(tank, lane).scanned = grazes(one(tank, lane), one(x, lane), one(y, lane))
+        at_lane(tank, lane).scanned = grazes(
+            at_lane(tank, lane), at_lane(x, lane), at_lane(y, lane)
+        )

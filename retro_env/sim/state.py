@@ -1,10 +1,10 @@
 """The simulator's true state, and the bookkeeping that several rules share."""
 
+from retro_env.jit.block_records import BlockRecord
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import clear
 from retro_env.jit.random import Random
 from retro_env.jit.records import array
-from retro_env.jit.woven import Woven
 from retro_env.sim.percept import MAX_EVENTS, Body, Event
 from retro_env.sim.rules import IDLE_POOL, LEAST_ENERGY
 
@@ -13,7 +13,7 @@ MAX_BULLETS = 2 * 56
 NEVER = 2**30  # a tick
 
 
-class Orders(Woven):
+class CommandRecord(BlockRecord):
     """A Command, as compiled code holds it."""
 
     distance: float
@@ -24,7 +24,7 @@ class Orders(Woven):
     fire: float
 
 
-class Bullet(Woven):
+class Bullet(BlockRecord):
     x: float
     y: float
     step_x: float
@@ -38,7 +38,7 @@ class Bullet(Woven):
     shot: int  # how many its owner had fired before it in this round
 
 
-class Tank(Woven):
+class Tank(BlockRecord):
     body: Body
     gun_heading: float
     radar_heading: float
@@ -49,7 +49,7 @@ class Tank(Woven):
     bearing: float  # to the other tank
     alive: bool
     scanned: bool
-    stirred: bool  # moved or turned this tick, and so scans
+    moved: bool  # moved or turned this tick, and so scans
     overshooting: bool
     damage_dealt: float
     damage_points: float
@@ -66,7 +66,7 @@ class Tank(Woven):
     )  # `shot` of the latest hits, by hit number
 
 
-class World(Woven):
+class World(BlockRecord):
     width: float
     height: float
     tick: int
@@ -116,7 +116,7 @@ def destroy(world: World, tank: Tank) -> None:
 
 
 @routine
-def tell(tank: Tank, kind: int) -> Event:
+def add_event(tank: Tank, kind: int) -> Event:
     """Add an event for the caller to fill in."""
     if tank.event_count < MAX_EVENTS:
         tank.event_count += 1

@@ -2,36 +2,45 @@
 
 import math
 
-from retro_env.jit.arithmetic import ceiling, clamp, maximum, minimum, nearest, sqrt, where
-from retro_env.jit.blocks import lanes_where, one
+from retro_env.jit.arithmetic import ceil, clamp, maximum, minimum, rint, sqrt, where
+from retro_env.jit.blocks import at_lane, lanes_where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import bits
 from retro_env.jit.trig import QUARTER_TURN, absolute, heading_of, relative, sincos
 from retro_env.sim import percept, rules
-from retro_env.sim.state import Orders, Tank, World, change_energy, destroy, halt, lose_energy, tell
+from retro_env.sim.state import (
+    CommandRecord,
+    Tank,
+    World,
+    add_event,
+    change_energy,
+    destroy,
+    halt,
+    lose_energy,
+)
 
 NEAR = 1e-5
 FULL_SPEED_DISTANCE = 20.0  # from here on a tank need not brake yet
 
 
 @kernel
-def turn(world: World, tank: Tank, orders: Orders) -> None:
+def turn(world: World, tank: Tank, command: CommandRecord) -> None:
     body = tank.body
     limit = where(tank.ram_tick == world.tick - 1, 0.0, rules.turn_limit(body.velocity))
     body_turn = clamp(tank.turn, -limit, limit)
     gun_turn = body_turn + clamp(
-        orders.gun_turn - body_turn, -rules.MAX_GUN_TURN, rules.MAX_GUN_TURN
+        command.gun_turn - body_turn, -rules.MAX_GUN_TURN, rules.MAX_GUN_TURN
     )
     tank.radar_sweep = gun_turn + clamp(
-        orders.radar_turn - gun_turn, -rules.MAX_RADAR_TURN, rules.MAX_RADAR_TURN
+        command.radar_turn - gun_turn, -rules.MAX_RADAR_TURN, rules.MAX_RADAR_TURN
     )
     heading = body.heading + body_turn
-    compass_point = nearest(heading * (1.0 / QUARTER_TURN)) * QUARTER_TURN
+    compass_point = rint(heading * (1.0 / QUARTER_TURN)) * QUARTER_TURN
     snaps = (abs(heading - compass_point) < NEAR) & (body_turn == tank.turn) & (body_turn != 0.0)
     heading = absolute(where(snaps, compass_point, heading))
     gun_heading = absolute(tank.gun_heading + gun_turn)
     radar_heading = absolute(tank.radar_heading + tank.radar_sweep)
-    tank.stirred = (
+    tank.moved = (
         (heading != body.heading)
         | (gun_heading != tank.gun_heading)
         | (radar_heading != tank.radar_heading)
@@ -47,7 +56,7 @@ def next_velocity(velocity: float, distance: float, max_speed: float) -> float:
     goal = minimum(abs(max_speed), rules.MAX_SPEED)
     braking = distance < FULL_SPEED_DISTANCE
     if bits(braking):
-        ticks = maximum(1.0, ceiling((sqrt(4.0 * distance + 1.0) - 1.0) * 0.5))
+        ticks = maximum(1.0, ceil((sqrt(4.0 * distance + 1.0) - 1.0) * 0.5))
         fastest = 2.0 * (ticks - 1.0) + (distance - ticks * (ticks - 1.0)) / ticks
         goal = where(braking, minimum(goal, fastest), goal)
     return sign * rules.accelerate(sign * velocity, goal)
@@ -86,7 +95,7 @@ def hit_wall(world: World, tank: Tank) -> None:
     body.x, body.y = inside(inside_x, world.width), inside(inside_y, world.height)
     change_energy(tank, -rules.wall_damage(body.velocity))
     body.velocity = tank.distance = 0.0
-    tell(tank, percept.HIT_WALL)
+    add_event(tank, percept.HIT_WALL)
 
 
 @kernel
@@ -115,9 +124,9 @@ def ram(world: World, tank: Tank, other: Tank) -> None:
     if other.body.energy == 0.0:
         destroy(world, other)
         tank.bonus_points += rules.RAM_KILL_BONUS * tank.damage_dealt
-    event = tell(tank, percept.RAMMED)
+    event = add_event(tank, percept.RAMMED)
     event.bearing, event.enemy_energy = bearing, other.body.energy
-    event = tell(other, percept.WAS_RAMMED)
+    event = add_event(other, percept.WAS_RAMMED)
     event.bearing = relative(math.pi + angle - other.body.heading)
     event.enemy_energy = body.energy
 
@@ -138,19 +147,19 @@ def gap_between(tank: Tank, other: Tank) -> float:
 
 
 @kernel
-def move_tank(world: World, tank: Tank, other: Tank, orders: Orders, idle: bool) -> None:
+def move_tank(world: World, tank: Tank, other: Tank, command: CommandRecord, idle: bool) -> None:
     """For blocks."""
     body = tank.body
     start_x, start_y = body.x, body.y
     tank.gun_heat = maximum(tank.gun_heat - rules.COOLING, 0.0)
-    turn(world, tank, orders)
-    drive(tank, orders.max_speed)
+    turn(world, tank, command)
+    drive(tank, command.max_speed)
     outside = (inside(body.x, world.width) != body.x) | (inside(body.y, world.height) != body.y)
     for lane in lanes_where(tank, outside):
-        hit_wall(one(world, lane), one(tank, lane))
+        hit_wall(at_lane(world, lane), at_lane(tank, lane))
     near = gap_between(tank, other) <= rules.TANK_SIZE + rules.MAX_SPEED
     for lane in lanes_where(tank, other.alive & near):
-        ram(one(world, lane), one(tank, lane), one(other, lane))
-    tank.stirred |= (body.x != start_x) | (body.y != start_y)
+        ram(at_lane(world, lane), at_lane(tank, lane), at_lane(other, lane))
+    tank.moved |= (body.x != start_x) | (body.y != start_y)
     for lane in lanes_where(tank, idle):
-        drain(one(world, lane), one(tank, lane))
+        drain(at_lane(world, lane), at_lane(tank, lane))

@@ -3,7 +3,7 @@
 import math
 
 from retro_env.jit.arithmetic import where
-from retro_env.jit.blocks import anywhere, lanes_where, one, only
+from retro_env.jit.blocks import anywhere, at_lane, lanes_where, masked
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign, clear
 from retro_env.jit.random import Random, uniform
@@ -12,7 +12,7 @@ from retro_env.sim import rules
 from retro_env.sim.bullets import fire, move_bullets
 from retro_env.sim.percept import Percept, fill
 from retro_env.sim.radar import scan
-from retro_env.sim.state import NEVER, Orders, Tank, World
+from retro_env.sim.state import NEVER, CommandRecord, Tank, World
 from retro_env.sim.tanks import gap_between, move_tank
 
 
@@ -44,41 +44,41 @@ def round_over(world: World) -> bool:
 
 
 @kernel
-def take_orders(world: World, index: int, orders: Orders) -> None:
+def take_command(world: World, index: int, command: CommandRecord) -> None:
     tank = world.tanks[index]
     able = tank.body.energy > 0.0
     tank.event_count = 0
-    tank.distance = where(able, orders.distance, tank.distance)
-    tank.turn = where(able, orders.turn, tank.turn)
-    for lane in lanes_where(world, able & (orders.fire > 0.0) & (tank.gun_heat == 0.0)):
-        fire(one(world, lane), index, one(orders, lane).fire)
+    tank.distance = where(able, command.distance, tank.distance)
+    tank.turn = where(able, command.turn, tank.turn)
+    for lane in lanes_where(world, able & (command.fire > 0.0) & (tank.gun_heat == 0.0)):
+        fire(at_lane(world, lane), index, at_lane(command, lane).fire)
 
 
 @kernel
-def move_tanks(world: World, first_orders: Orders, second_orders: Orders) -> None:
+def move_tanks(world: World, first_command: CommandRecord, second_command: CommandRecord) -> None:
     first, second = world.tanks[0], world.tanks[1]
     idle = world.idle_ticks > rules.IDLE_TICKS
     # The order of the tanks matters only if they can touch, so only then is it drawn.
     close = gap_between(first, second) < rules.TANK_SIZE + 2.0 * rules.MAX_SPEED
     world.swapped = False
     for lane in lanes_where(world, close):
-        one(world, lane).swapped = uniform(one(world, lane).random) < 0.5
+        at_lane(world, lane).swapped = uniform(at_lane(world, lane).random) < 0.5
     for turn in range(3):  # tank 0 has its turn before tank 1's, or after it
         index = turn & 1
-        tank, orders = world.tanks[index], second_orders if index else first_orders
+        tank, command = world.tanks[index], second_command if index else first_command
         moving = tank.alive & ((index == 1) | (world.swapped ^ (turn == 0)))
         if anywhere(tank, moving):
-            move_tank(world, only(tank, moving), world.tanks[1 - index], orders, idle)
+            move_tank(world, masked(tank, moving), world.tanks[1 - index], command, idle)
 
 
 @kernel
-def play_tick(world: World, first_orders: Orders, second_orders: Orders) -> None:
+def play_tick(world: World, first_command: CommandRecord, second_command: CommandRecord) -> None:
     """For blocks."""
     first, second = world.tanks[0], world.tanks[1]
     for index in range(2):
-        take_orders(world, index, second_orders if index else first_orders)
+        take_command(world, index, second_command if index else first_command)
     move_bullets(world)
-    move_tanks(world, first_orders, second_orders)
+    move_tanks(world, first_command, second_command)
 
     x, y = second.body.x - first.body.x, second.body.y - first.body.y
     first.bearing = heading_of(x, y)
@@ -88,7 +88,7 @@ def play_tick(world: World, first_orders: Orders, second_orders: Orders) -> None
     world.tick += 1
     world.idle_ticks += 1
     for lane in lanes_where(world, first.alive ^ second.alive):
-        winner = one(world, lane).tanks[int(one(second, lane).alive)]
+        winner = at_lane(world, lane).tanks[int(at_lane(second, lane).alive)]
         winner.bonus_points += rules.SURVIVAL_POINTS
 
 
@@ -101,10 +101,10 @@ def perceive(world: World, index: int, percept: Percept) -> None:
     percept.gun_heading, percept.radar_heading = tank.gun_heading, tank.radar_heading
     percept.gun_heat = tank.gun_heat
     percept.scanned = tank.scanned
-    assign(only(percept.enemy, tank.scanned), enemy.body)
-    only(percept, tank.scanned).bearing = tank.bearing
+    assign(masked(percept.enemy, tank.scanned), enemy.body)
+    masked(percept, tank.scanned).bearing = tank.bearing
     percept.won, percept.lost = tank.alive & (not enemy.alive), not tank.alive
     percept.event_count = tank.event_count
     for lane in lanes_where(percept, tank.event_count > 0):
-        for number in range(one(tank, lane).event_count):
-            assign(one(percept, lane).events[number], one(tank, lane).events[number])
+        for number in range(at_lane(tank, lane).event_count):
+            assign(at_lane(percept, lane).events[number], at_lane(tank, lane).events[number])

@@ -1,7 +1,7 @@
 import runpy
 from pathlib import Path
 
-from retro_env.control.actions import action_space
+from retro_env.spaces.actions import action_space
 from retro_env.training import evaluate
 
 EXAMPLE = Path(__file__).parents[2] / "examples/naive_baselines.py"

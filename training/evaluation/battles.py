@@ -10,14 +10,14 @@ from retro_env.arena.battles import play_battles
 from retro_env.arena.settings import Settings, whole_number
 from retro_env.control.bot import Bot
 from retro_env.control.registry import BotSpec, find_bot
-from retro_env.jit.woven import LANES
+from retro_env.jit.block_records import BLOCK_SIZE
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.players import FIELD, Player, find_player
 from retro_env.training.evaluation.results import BattleResult, Summary, summarise
 from retro_env.training.evaluation.seats import open_env, steps
 
 BATTLES, ROUNDS, MAX_BATTLES = 20, 35, 100_000
-BATTLES_A_JOB, ENVS_A_JOB = LANES, 64
+BATTLES_A_JOB, ENVS_A_JOB = BLOCK_SIZE, 64
 TOTALS = [field.name for field in fields(BattleResult)][1:]
 
 

@@ -13,10 +13,10 @@ from retro_env.agents.policies.policy import stored_settings
 from retro_env.agents.reference import ReferencePolicy
 from retro_env.arena.settings import Settings
 from retro_env.control.bot import Bot
-from retro_env.control.observation import SETS
 from retro_env.control.registry import find_bot
 from retro_env.control.scripts import python_bot
-from retro_env.training.rl.models import settings_of
+from retro_env.spaces.observation import SETS
+from retro_env.training.evaluation.models import settings_of
 
 FIELD = ("opponent", "rounds", "width", "height", "max_ticks")  # all that is open to a bot
 IMPORT_PATH = re.compile(r"[A-Za-z_][\w.]*:[A-Za-z_][\w.]*")

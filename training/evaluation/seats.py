@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from retro_env.agents.reference import ReferencePolicy
 from retro_env.envs.vector import RetroVectorEnv
 from retro_env.jit.records import Array
-from retro_env.training.rl.models import normaliser_of
+from retro_env.training.evaluation.models import normaliser_of
 
 
 def open_env(envs: int, **settings: Any) -> RetroVectorEnv:

@@ -12,9 +12,9 @@ from retro_env.control.registry import find_bot
 from retro_env.jit.records import Array
 from retro_env.training.evaluation.battles import Pairing, battle_seeds, play_all
 from retro_env.training.evaluation.executor import Executor
+from retro_env.training.evaluation.models import env_id_of
 from retro_env.training.evaluation.players import Player
 from retro_env.training.evaluation.results import BattleResult, Interval, Summary, summarise
-from retro_env.training.rl.models import env_id_of
 
 SUITE = "retro-v0"
 SEED, BATTLES = 20_010_701, 16

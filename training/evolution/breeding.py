@@ -7,7 +7,7 @@ and a generation's breeding is a few array operations.
 import numpy as np
 from numpy.random import Generator
 
-from retro_env.agents.guns.evolved.brain import LEVELS
+from retro_env.agents.guns.evolved.decoding import LEVELS
 from retro_env.agents.guns.evolved.genome import Layout, Points
 from retro_env.jit.records import Array
 from retro_env.training.evolution.shots import Shots

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retro_env.agents.guns.evolved.brain import LEVELS, Brain, cell_of, express
+from retro_env.agents.guns.evolved.decoding import LEVELS, DecodedGenome, cell_of, decode_genome
 from retro_env.agents.guns.evolved.genome import Layout
 from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.records import Array
@@ -24,19 +24,21 @@ def count_shot(edges: Array, cell: int, intervals: Array, shot: int, weight: flo
 
 
 @entry
-def _tally(brain: Brain, values: Array, intervals: Array, weights: Array, edges: Array) -> None:
+def _tally(
+    decoded: DecodedGenome, values: Array, intervals: Array, weights: Array, edges: Array
+) -> None:
     for shot in range(len(weights)):
-        count_shot(edges, cell_of(brain, values[shot]), intervals, shot, weights[shot])
+        count_shot(edges, cell_of(decoded, values[shot]), intervals, shot, weights[shot])
 
 
-def blank_edges(brain: Brain) -> Array:
-    return np.zeros((brain.cells, LEVELS + 1))
+def blank_edges(decoded: DecodedGenome) -> Array:
+    return np.zeros((decoded.cells, LEVELS + 1))
 
 
-def hit_table(brain: Brain, shots: Shots) -> Array:
+def hit_table(decoded: DecodedGenome, shots: Shots) -> Array:
     """What each cell would add to the hit rate, with each level as its GuessFactor."""
-    edges = blank_edges(brain)
-    _tally(brain, *shots, edges)
+    edges = blank_edges(decoded)
+    _tally(decoded, *shots, edges)
     return edges[:, :LEVELS].cumsum(1)
 
 
@@ -45,5 +47,5 @@ def best_levels(table: Array) -> Array:
 
 
 def hit_rate(layout: Layout, genome: Array, shots: Shots) -> float:
-    brain, cells = express(layout, genome), np.arange(layout.cells)
-    return float(hit_table(brain, shots)[cells, brain.levels[cells]].sum())
+    decoded, cells = decode_genome(layout, genome), np.arange(layout.cells)
+    return float(hit_table(decoded, shots)[cells, decoded.levels[cells]].sum())

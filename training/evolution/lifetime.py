@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retro_env.agents.guns.evolved.brain import LEVELS, Brain, express, nearest_point
+from retro_env.agents.guns.evolved.decoding import (
+    LEVELS,
+    DecodedGenome,
+    decode_genome,
+    nearest_point,
+)
 from retro_env.agents.guns.evolved.genome import MAX_POINTS, Layout, Points
 from retro_env.jit.arithmetic import fma, sqrt
 from retro_env.jit.decorators import entry
-from retro_env.jit.lanes import WIDTH, bits, load, members, store
+from retro_env.jit.lanes import F32_LANES, bits, load, set_bits, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 from retro_env.training.evolution import fitness
@@ -34,7 +39,7 @@ class Life(NamedTuple):
 
 @entry
 def _share_shots(
-    brain: Brain,
+    decoded: DecodedGenome,
     shots: tuple[Array, Array, Array],
     places: Array,
     scales: Array,
@@ -50,27 +55,27 @@ def _share_shots(
     distances, rivals, shares = share_space(), point_space(), share_space()
     for shot in range(len(weights)):
         here = values[shot]
-        nearest = nearest_point(brain, here, distances)
-        rate += weights[shot] * hits(intervals, shot, brain.levels[nearest])
+        nearest = nearest_point(decoded, here, distances)
+        rate += weights[shot] * hits(intervals, shot, decoded.levels[nearest])
         least = 0.0
-        for axis in range(brain.count):
+        for axis in range(decoded.count):
             least += (scales[axis] * (here[axis] - places[nearest, axis])) ** 2
-        margin = fma(least, SOFTNESS / brain.count, 1e-4)
+        margin = fma(least, SOFTNESS / decoded.count, 1e-4)
         limit, count, mass, mean = distances[nearest] + margin, 0, 1e-12, 0.0
-        for start in range(0, brain.cells, WIDTH):
-            for point in members(start, bits(load(distances, start) < limit)):
+        for start in range(0, decoded.cells, F32_LANES):
+            for point in set_bits(start, bits(load(distances, start) < limit)):
                 share = (limit - distances[point]) ** 2
                 rivals[count], shares[count], count = point, share, count + 1
                 mass += share
-                mean += share * hits(intervals, shot, brain.levels[point])
+                mean += share * hits(intervals, shot, decoded.levels[point])
         # The root lets a long battle count for more than a short one, which is less sure.
         weight, mean = sqrt(weights[shot]) / mass, mean / mass
         for index in range(count):
             point, share = rivals[index], shares[index] * weight
             count_shot(edges, point, intervals, shot, share)
             masses[point] += share
-            pull = share * (hits(intervals, shot, brain.levels[point]) - mean)
-            for start in range(0, width, WIDTH):
+            pull = share * (hits(intervals, shot, decoded.levels[point]) - mean)
+            for start in range(0, width, F32_LANES):
                 row = point * width + start
                 gap = load(here, start) - load(places, row)
                 store(pulls, row, fma(gap, pull, load(pulls, row)))
@@ -78,16 +83,16 @@ def _share_shots(
     return rate
 
 
-def _live_as_points(layout: Layout, genome: Array, shots: Shots, brain: Brain) -> Life:
+def _live_as_points(layout: Layout, genome: Array, shots: Shots, decoded: DecodedGenome) -> Life:
     genes, count = Points(*layout.decode(genome)), len(layout.attributes)
     places, scales = (
         np.zeros((layout.cells, shots.values.shape[1]), np.float32),
         genes.weights / 255,
     )
     places[:, :count] = genes.coordinates / 255
-    edges, masses = fitness.blank_edges(brain), np.zeros(layout.cells)
+    edges, masses = fitness.blank_edges(decoded), np.zeros(layout.cells)
     pulls, stretch = np.zeros_like(places), np.zeros_like(places[0])
-    rate = _share_shots(brain, (*shots,), places, scales, (edges, masses, pulls, stretch))
+    rate = _share_shots(decoded, (*shots,), places, scales, (edges, masses, pulls, stretch))
 
     everything = masses.sum() + 1e-12
     places += POINT_RATE * pulls / (masses[:, None] + fitness.PRIOR * everything)
@@ -101,9 +106,9 @@ def _live_as_points(layout: Layout, genome: Array, shots: Shots, brain: Brain) -
     return Life(rate, genome, heir.encode())
 
 
-def _live_as_tree(layout: Layout, genome: Array, shots: Shots, brain: Brain) -> Life:
+def _live_as_tree(layout: Layout, genome: Array, shots: Shots, decoded: DecodedGenome) -> Life:
     """Leaves do not change which leaf a shot reaches, so they are refitted before the scoring."""
-    table = fitness.hit_table(brain, shots)[:, ::2]
+    table = fitness.hit_table(decoded, shots)[:, ::2]
     best = best_levels(table)
     genome = layout.decode(genome)._replace(factors=best).encode()
     return Life(float(table[np.arange(layout.cells), best].sum()), genome, genome)
@@ -111,4 +116,4 @@ def _live_as_tree(layout: Layout, genome: Array, shots: Shots, brain: Brain) -> 
 
 def live(layout: Layout, genome: Array, shots: Shots) -> Life:
     lifetime = _live_as_tree if layout.kind == "tree" else _live_as_points
-    return lifetime(layout, genome, shots, express(layout, genome))
+    return lifetime(layout, genome, shots, decode_genome(layout, genome))

@@ -9,9 +9,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import BaseModel, Field, FiniteFloat
 
-from retro_env.agents.guns.evolved import GENOME
 from retro_env.agents.guns.evolved.genome import Genome, Layout
 from retro_env.agents.guns.files import read_json
+from retro_env.agents.guns.loading import GENOME
 from retro_env.jit.records import Array
 from retro_env.training.evolution.breeding import ELITE, children, founders
 from retro_env.training.evolution.fitness import hit_rate
@@ -27,7 +27,7 @@ MAX_CHECKPOINT_BYTES = 64 << 20
 SAVE_SECONDS = 2.0
 
 
-class Recipe(BaseModel):
+class EvolutionConfig(BaseModel):
     layout: Layout
     folder: str | None = None  # of recordings; None for the built-in bots
     population: Annotated[int, Field(gt=ELITE, le=MAX_POPULATION)] = 16
@@ -39,7 +39,7 @@ class Checkpoint(BaseModel):
     """Each generation has a random stream of its own, so none is stored."""
 
     version: Literal[1] = 1
-    recipe: Recipe
+    recipe: EvolutionConfig
     data: str = ""  # a digest of the shots
     genomes: Annotated[list[str], Field(max_length=MAX_POPULATION)] = []  # heirs, best first
     fitness: list[FiniteFloat] = []

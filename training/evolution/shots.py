@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retro_env.agents.guns.evolved.aim import size_up
-from retro_env.agents.guns.evolved.brain import LEVELS, Brain, blank_brain, factor_at
+from retro_env.agents.guns.evolved.aim import measure_shot
+from retro_env.agents.guns.evolved.decoding import LEVELS, DecodedGenome, blank_genome, factor_at
 from retro_env.agents.guns.evolved.genome import MAX_ATTRIBUTES, Layout
 from retro_env.control.bot import Gun, Part, compiled
 from retro_env.control.mind import Mind
-from retro_env.jit.lanes import WIDTH
+from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.memory import viewer
 from retro_env.jit.records import Array, Record, address, array, f32, new, zeros
 from retro_env.sight.state import Sight
@@ -36,7 +36,7 @@ class Sighting(Record):
 
 
 class Survey(Record):
-    brain: Brain
+    decoded: DecodedGenome
     next_sighting: int  # an address
 
 
@@ -47,7 +47,7 @@ def survey(sight: Sight, mind: Mind, unused: Wave, state: Survey) -> None:
     if mind.shot.due:
         sighting = sighting_at(state.next_sighting)
         state.next_sighting += SIGHTING_BYTES
-        size_up(sight, mind, state.brain, sighting.wave, sighting.values)
+        measure_shot(sight, mind, state.decoded, sighting.wave, sighting.values)
         sighting.bearing = mind.shot.bearing
 
 
@@ -55,7 +55,7 @@ def _shots_at(battle: Battle, layout: Layout) -> Shots:
     recording = battle.load()
     rows, flights = asked_rows(recording), flights_of(recording)
     sightings = zeros(Sighting, len(rows))
-    state = new(Survey, brain=blank_brain(layout), next_sighting=address(sightings))
+    state = new(Survey, decoded=blank_genome(layout), next_sighting=address(sightings))
     aim(Gun(Part(survey, state)), recording)
     sightings = sightings[np.searchsorted(rows, flights["row"])]
 
@@ -66,7 +66,7 @@ def _shots_at(battle: Battle, layout: Layout) -> Shots:
     )
     intervals = np.column_stack([hits.argmax(1), LEVELS - hits[:, ::-1].argmax(1)])
     return Shots(
-        sightings["values"][:, : -(-len(layout.attributes) // WIDTH) * WIDTH],
+        sightings["values"][:, : -(-len(layout.attributes) // F32_LANES) * F32_LANES],
         (intervals * hits.any(1, keepdims=True)).astype(np.int16),
         np.ones(len(flights)) / max(len(flights), 1),
     )

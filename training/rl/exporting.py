@@ -14,9 +14,9 @@ from torch import nn
 from retro_env.agents.policies.policy import About, Origin, Policy, stored_settings
 from retro_env.arena.settings import Settings
 from retro_env.jit.records import Array
+from retro_env.training.evaluation.models import env_id_of, normaliser_of, settings_of
 from retro_env.training.files import atomic
 from retro_env.training.rl.duel_policy import DuelPolicy
-from retro_env.training.rl.models import env_id_of, normaliser_of, settings_of
 
 ACTIVATIONS: dict[type, Literal["tanh", "relu"]] = {nn.Tanh: "tanh", nn.ReLU: "relu"}
 

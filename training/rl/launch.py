@@ -14,32 +14,32 @@ from retro_env.arena.settings import whole_number
 from retro_env.control.registry import find_bot
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.files import atomic
-from retro_env.training.rl.recipe import Recipe, continued, make_recipe
+from retro_env.training.rl.config import RunConfig, continued, make_config
 from retro_env.training.rl.run import LOCK, SAVE_SECONDS, Run
 
 Files = dict[str, bytes]
 _ONE_AT_A_TIME = threading.Lock()  # SB3 draws from global generators, which threads would share
 
 
-def check(recipe: Recipe) -> Recipe:
+def check(config: RunConfig) -> RunConfig:
     """Refuse at once what would otherwise fail only when training begins."""
-    settings = recipe.env_settings
-    crews = [[settings.agent()], [find_bot(opponent) for opponent in settings.opponents]]
-    check_memory(whole_number("envs", recipe.hyperparameters.envs, 1, MAX_DUELS), crews)
-    if recipe.start and not Run(recipe.start).checkpoint.is_file():
-        raise ValueError(f"{recipe.start} is not a run folder with a checkpoint.")
-    return recipe
+    settings = config.env_settings
+    seats = [[settings.agent()], [find_bot(opponent) for opponent in settings.opponents]]
+    check_memory(whole_number("envs", config.hyperparameters.envs, 1, MAX_DUELS), seats)
+    if config.start and not Run(config.start).checkpoint.is_file():
+        raise ValueError(f"{config.start} is not a run folder with a checkpoint.")
+    return config
 
 
-def plan(run: Run, resume: bool, command: str, **choices: Any) -> Recipe:
-    """The recipe for a folder. Nothing is written yet."""
+def plan(run: Run, resume: bool, command: str, **choices: Any) -> RunConfig:
+    """The config for a folder. Nothing is written yet."""
     if run.is_blank:
-        return check(make_recipe(**choices, command=command))
+        return check(make_config(**choices, command=command))
     if not resume:
         raise FileExistsError(
             f"{run.folder} already exists: add --resume, or choose another --out."
         )
-    return continued(run.read_recipe(), **choices)
+    return continued(run.read_config(), **choices)
 
 
 @contextmanager
@@ -65,16 +65,16 @@ def _deferred_interrupt(on_interrupt: Callable[[], None]) -> Iterator[None]:
         raise KeyboardInterrupt
 
 
-def train(recipe: Recipe, run: Run, stop: Callable[[], bool] = bool, **options: Any) -> None:
-    """Train to the recipe's end, or until `stop()`. Ctrl-C is raised once the run is saved."""
+def train(config: RunConfig, run: Run, stop: Callable[[], bool] = bool, **options: Any) -> None:
+    """Train to the config's end, or until `stop()`. Ctrl-C is raised once the run is saved."""
     from retro_env.training.rl.trainer import Trainer
 
     interrupt = threading.Event()
     with _ONE_AT_A_TIME, run.claimed(), _deferred_interrupt(interrupt.set):
-        if run.settings.exists() and run.read_recipe().command != recipe.command:
+        if run.settings.exists() and run.read_config().command != config.command:
             raise FileExistsError(f"Another run has begun in {run.folder}.")
-        trainer = Trainer(recipe, run, stop=lambda: interrupt.is_set() or stop(), **options)
-        run.write_recipe(recipe)
+        trainer = Trainer(config, run, stop=lambda: interrupt.is_set() or stop(), **options)
+        run.write_config(config)
         trainer.train()
 
 
@@ -89,21 +89,21 @@ def _unpack(files: Files, folder: Path) -> None:
             partial.write_bytes(files[name])
 
 
-def _train_here(job: tuple[Recipe, Run, float, Path, int]) -> None:
+def _train_here(job: tuple[RunConfig, Run, float, Path, int]) -> None:
     """It stops once the `halt` file exists, or the process that launched it is gone."""
-    recipe, run, save_seconds, halt, launcher = job
+    config, run, save_seconds, halt, launcher = job
 
     def stop() -> bool:
         return halt.exists() or launcher not in (os.getpid(), os.getppid())
 
     try:
         if not stop():
-            train(recipe, run, stop, save_seconds=save_seconds)
+            train(config, run, stop, save_seconds=save_seconds)
     except KeyboardInterrupt:  # raised from here, it would kill the other workers as they save
         halt.touch()
 
 
-def _train_away(job: tuple[Recipe, Files]) -> Files:
+def _train_away(job: tuple[RunConfig, Files]) -> Files:
     """A worker needs no shared disk, and a job that runs again starts from the same files."""
     with tempfile.TemporaryDirectory() as folder:
         _unpack(job[1], Path(folder))
@@ -112,12 +112,12 @@ def _train_away(job: tuple[Recipe, Files]) -> Files:
 
 
 def train_all(
-    jobs: Sequence[tuple[Recipe, Run]], executor: Executor, save_seconds: float = SAVE_SECONDS
+    jobs: Sequence[tuple[RunConfig, Run]], executor: Executor, save_seconds: float = SAVE_SECONDS
 ) -> Iterator[Run]:
     """Yield each run once it has ended."""
-    for recipe, run in jobs:  # so that resuming finds those that never got their turn
+    for config, run in jobs:  # so that resuming finds those that never got their turn
         with run.claimed():
-            run.write_recipe(recipe)
+            run.write_config(config)
     if executor.scheduler is None:
         with tempfile.TemporaryDirectory() as folder:
             halt = Path(folder, "halt")
@@ -128,7 +128,7 @@ def train_all(
             if halt.exists():
                 raise KeyboardInterrupt
         return
-    parcels = [(recipe, _pack(run.folder)) for recipe, run in jobs]
+    parcels = [(config, _pack(run.folder)) for config, run in jobs]
     for (_, run), files in zip(jobs, executor.map(_train_away, parcels), strict=True):
         with run.claimed():
             _unpack(files, run.folder)

@@ -11,9 +11,10 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
 from retro_env.agents.archives import DAMAGE
-from retro_env.agents.policies.policy import FILE_NAME, Policy, first_fault, read_policy
+from retro_env.agents.policies.policy import FILE_NAME, Policy, read_policy
+from retro_env.agents.validation import first_fault
 from retro_env.training.files import PARTIAL_PREFIX, atomic, write_json
-from retro_env.training.rl.recipe import Recipe
+from retro_env.training.rl.config import RunConfig
 
 LOCK, PROGRESS = ".lock", "progress.json"
 SAVE_SECONDS = 15.0
@@ -57,17 +58,17 @@ class Run:
                 leftover.unlink()
             yield
 
-    def read_recipe(self) -> Recipe:
+    def read_config(self) -> RunConfig:
         if not self.settings.is_file():
             raise ValueError(f"{self.folder} is not a run folder: it has no {self.settings.name}.")
         try:
-            return Recipe.model_validate_json(self.settings.read_text("utf-8-sig"))
+            return RunConfig.model_validate_json(self.settings.read_text("utf-8-sig"))
         except (ValueError, TypeError) as error:
             fault = first_fault(error) if isinstance(error, ValidationError) else error
             raise ValueError(f"{self.settings} is damaged: {fault}") from None
 
-    def write_recipe(self, recipe: Recipe) -> None:
-        write_json(self.settings, recipe.model_dump(exclude_none=True))
+    def write_config(self, config: RunConfig) -> None:
+        write_json(self.settings, config.model_dump(exclude_none=True))
 
     def snapshot(self, number: int) -> Path:
         return self.folder / "snapshots" / f"{number}.npz"

@@ -31,7 +31,7 @@ class Scoreboard:
 
     def share_rewards(self, arena: Arena, dones: Array) -> Array:
         """At a share of 90%, a point conceded costs as much as nine points scored gain."""
-        seated = arena.rosters[1].minds.columns["program"].ravel()[: arena.duels]
+        seated = arena.seats[1].minds.columns["program"].ravel()[: arena.duels]
         shares = self.shares[np.where(dones, arena.results["opponent"], seated)]
         own, enemy = (arena.gains @ SIDES).T
         return (1 - shares) * own - shares * enemy

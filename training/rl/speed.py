@@ -8,8 +8,8 @@ import torch
 from stable_baselines3 import PPO
 
 from retro_env.sb3 import make_vec_env
+from retro_env.training.rl.config import make_config
 from retro_env.training.rl.learners import make_model
-from retro_env.training.rl.recipe import make_recipe
 
 
 def stock_twin(model: Any, env: Any) -> PPO:
@@ -26,9 +26,9 @@ def ppo_speeds(
 
     They take turns, a rollout and its update at a time, so that both meet the same machine.
     """
-    recipe, threads = make_recipe(), torch.get_num_threads()
-    envs = [make_vec_env(recipe.env, recipe.hyperparameters.envs) for _ in range(2)]
-    fast = make_model(recipe, envs[0], seed=0)
+    config, threads = make_config(), torch.get_num_threads()
+    envs = [make_vec_env(config.env, config.hyperparameters.envs) for _ in range(2)]
+    fast = make_model(config, envs[0], seed=0)
     models = {"stock": stock_twin(fast, envs[1]), "fast": fast}
     spent, turns = dict.fromkeys(models, 0.0), 0
     torch.set_num_threads(1)

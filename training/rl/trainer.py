@@ -11,11 +11,11 @@ from stable_baselines3.common.logger import configure
 from retro_env.agents.policies.policy import Origin, Policy
 from retro_env.jit.records import Array
 from retro_env.sb3 import make_vec_env
+from retro_env.training.rl.config import RunConfig
 from retro_env.training.rl.curve import add_point, plot_curve
 from retro_env.training.rl.exporting import policy_of, write_policy
 from retro_env.training.rl.league import SNAPSHOT_EVERY, League
 from retro_env.training.rl.learners import anneal, make_model
-from retro_env.training.rl.recipe import Recipe
 from retro_env.training.rl.run import SAVE_SECONDS, Progress, Run
 from retro_env.training.rl.scoreboard import Scoreboard
 
@@ -28,14 +28,14 @@ class Trainer(BaseCallback):
 
     def __init__(
         self,
-        recipe: Recipe,
+        config: RunConfig,
         run: Run,
         report: Report | None = None,
         stop: Callable[[], bool] = bool,
         save_seconds: float = SAVE_SECONDS,
     ) -> None:
         super().__init__()
-        self.recipe, self.run, self.progress = recipe, run, run.read_progress()
+        self.config, self.run, self.progress = config, run, run.read_progress()
         self._report, self._stop, self._save_seconds = report, stop, save_seconds
         self._results: list[Array] = []
         self._clocks: tuple[float, float] | None = None
@@ -44,16 +44,16 @@ class Trainer(BaseCallback):
         self._next_point, self._next_snapshot = self.done, self.done + SNAPSHOT_EVERY
         torch.set_num_threads(1)  # more gain nothing at this size, and would change the sums
         # Env i takes seed + i, so neighbouring seeds would share nearly all their battles.
-        seed = int(np.random.SeedSequence([recipe.seed, self.progress.steps]).generate_state(1)[0])
-        settings, envs = recipe.settings, recipe.hyperparameters.envs
-        if recipe.league:
-            blank = make_model(recipe, make_vec_env(recipe.env, envs, **settings), seed)
+        seed = int(np.random.SeedSequence([config.seed, self.progress.steps]).generate_state(1)[0])
+        settings, envs = config.settings, config.hyperparameters.envs
+        if config.league:
+            blank = make_model(config, make_vec_env(config.env, envs, **settings), seed)
             self.league = League(
-                settings["opponent"], policy_of(blank, recipe.env_settings, recipe.sample)
+                settings["opponent"], policy_of(blank, config.env_settings, config.sample)
             )
             settings = settings | {"opponent": self.league.opponents}
-        self.env = make_vec_env(recipe.env, envs, **settings)
-        self.model = make_model(recipe, self.env, seed)
+        self.env = make_vec_env(config.env, envs, **settings)
+        self.model = make_model(config, self.env, seed)
         self.scoreboard = Scoreboard(len(self.env.opponent_names))
         self._restore()
 
@@ -61,8 +61,8 @@ class Trainer(BaseCallback):
         run, progress, league = self.run, self.progress, self.league
         if run.checkpoint.exists():
             run.restore(self.model)
-        elif self.recipe.start:
-            Run(self.recipe.start).restore(self.model)
+        elif self.config.start:
+            Run(self.config.start).restore(self.model)
         self.model.num_timesteps = progress.steps
         if progress.scoreboard:
             self.scoreboard.totals[:] = progress.scoreboard
@@ -73,7 +73,7 @@ class Trainer(BaseCallback):
 
     @property
     def done(self) -> float:
-        return self.recipe.share_done(self.progress.steps, self.progress.seconds)
+        return self.config.share_done(self.progress.steps, self.progress.seconds)
 
     def train(self) -> None:
         if self.done < 1:
@@ -90,7 +90,7 @@ class Trainer(BaseCallback):
 
     def _on_step(self) -> bool:
         dones = self.locals["dones"]
-        if self.recipe.share_reward:  # SB3 stores this very array next
+        if self.config.share_reward:  # SB3 stores this very array next
             self.locals["rewards"][:] = self.scoreboard.share_rewards(self.env.arena, dones)
         if dones.any():
             self._results.append(self.env.arena.results[dones])
@@ -108,7 +108,7 @@ class Trainer(BaseCallback):
         progress.steps = self.model.num_timesteps
         done = self.done
         self._ending = done >= 1 or self._stop()
-        anneal(self.model, self.recipe, done)
+        anneal(self.model, self.config, done)
         if self.league:
             self._tend(self.league)
         if done >= self._next_point and sum(map(len, self._results)) >= LEAST_EPISODES:
@@ -139,11 +139,11 @@ class Trainer(BaseCallback):
         self._results, self._next_point = [], self.done + 1 / POINTS
 
     def _policy(self) -> Policy:
-        recipe = self.recipe
+        config = self.config
         made = self.progress.model_dump(include={"steps", "seconds", "cpu_seconds", "curve"})
-        origin = Origin(command=recipe.command, seed=recipe.seed, **made)
+        origin = Origin(command=config.command, seed=config.seed, **made)
         try:
-            return policy_of(self.model, recipe.env_settings, recipe.sample, origin)
+            return policy_of(self.model, config.env_settings, config.sample, origin)
         except ValueError as fault:
             raise ValueError(f"Training diverged ({fault}): lower the learning rate.") from None
 

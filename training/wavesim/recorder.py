@@ -41,7 +41,7 @@ def _note_tick(world: World, tanks: Array, shots: Array, hits: Array) -> int:
 
 
 def _record_round(arena: Arena) -> tuple[Array, Array, Array]:
-    world, size = arena.matches[0].world, arena.settings.max_ticks + 1
+    world, size = arena.envs[0].world, arena.settings.max_ticks + 1
     tanks, shots = np.zeros((size, 2, 5), np.float32), np.zeros((size, 2, 2), np.float32)
     landed, over = np.zeros((size, 2), bool), False
     count = _note_tick(world, tanks, shots, landed)

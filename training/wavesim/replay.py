@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from retro_env.control.aiming import line_up, note_lead
+from retro_env.control.aiming import note_lead, start_shot
 from retro_env.control.bot import Bot, Gun
 from retro_env.control.program import AIM as AIM_SLOT
-from retro_env.control.program import Crew, enlist, mind_of, program_of, run_part
-from retro_env.control.roster import Roster
+from retro_env.control.program import Seat, mind_of, program_of, reset_bot, run_part
+from retro_env.control.seat_bots import SeatBots
 from retro_env.jit.arithmetic import maximum
 from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.random import state_from
@@ -44,7 +44,7 @@ def show(body: Body, tank: Array) -> None:
 
 
 @kernel
-def tell(percept: Percept, kind: int, tank: Array, shot: Array, steps: int) -> None:
+def add_event(percept: Percept, kind: int, tank: Array, shot: Array, steps: int) -> None:
     """Report a bullet, `steps` after `tank` fired it."""
     if percept.tick > 0 and percept.event_count < MAX_EVENTS:
         event = percept.events[percept.event_count]
@@ -66,14 +66,14 @@ def perceive(percept: Percept, tanks: Array, shots: Array, row: int) -> None:
         percept.gun_heat, percept.gun_heading = rules.START_GUN_HEAT, percept.me.heading
         return
     if shots[row - 1, 0, POWER] > 0.0:
-        tell(percept, told.FIRED, tanks[row - 1, 0], shots[row - 1, 0], 0)
+        add_event(percept, told.FIRED, tanks[row - 1, 0], shots[row - 1, 0], 0)
         percept.gun_heat = rules.heat_of_firing(shots[row - 1, 0, POWER])
     percept.gun_heat = maximum(percept.gun_heat - rules.COOLING, 0.0)
 
 
 @entry
 def _replay(
-    crew: Crew,
+    seat: Seat,
     sight: Sight,
     battle: tuple[Array, Array, Array, Array],
     one_round: bool,
@@ -81,25 +81,27 @@ def _replay(
     headings: Array,
 ) -> None:
     ticks, tanks, shots, strikes = battle
-    program, mind, percept = program_of(crew, 0), mind_of(crew, 0), sight.percept
+    program, mind, percept = program_of(seat, 0), mind_of(seat, 0), sight.percept
     strike = 0
     for row in range(len(ticks)):
         percept.tick = ticks[row]
         if percept.tick == 0:
             percept.round = 0 if row == 0 or one_round else percept.round + 1
             if percept.round == 0:
-                enlist(crew, 0, 0, seed + row)
+                reset_bot(seat, 0, 0, seed + row)
         perceive(percept, tanks, shots, row)
         while strike < len(strikes) and strikes[strike, ROW] == row:
             source, owner = strikes[strike, SOURCE], strikes[strike, OWNER]
             kind = told.HIT_BY_BULLET if owner else told.BULLET_HIT
-            tell(percept, kind, tanks[source, owner], shots[source, owner], row - source)
+            add_event(percept, kind, tanks[source, owner], shots[source, owner], row - source)
             strike += 1
         sense(sight, program.waves)
 
         # Of the next row, a gun is given only what its own robot decides: the place and the power.
         ahead = row + (row + 1 < len(ticks) and ticks[row + 1] > 0)
-        line_up(sight, mind, tanks[ahead, 0, X] - percept.me.x, tanks[ahead, 0, Y] - percept.me.y)
+        start_shot(
+            sight, mind, tanks[ahead, 0, X] - percept.me.x, tanks[ahead, 0, Y] - percept.me.y
+        )
         shot = mind.shot
         shot.due = shot.soon = ahead > row and shots[ahead, 0, POWER] > 0.0
         shot.power = shots[ahead, 0, POWER] if shot.due else shot.power
@@ -113,12 +115,12 @@ def _replay(
 
 def aim(gun: Gun, recording: Recording, one_round: bool = False, seed: int = 0) -> Array:
     """The heading that a blank `gun` gives for each row with a shot by tank 0; elsewhere NaN."""
-    roster = Roster([Bot(gun=Gun(gun.aim, watchful=gun.watchful))], 1)
+    seat_bots = SeatBots([Bot(gun=Gun(gun.aim, watchful=gun.watchful))], 1)
     sight = new(Sight)
     sight.percept.width, sight.percept.height = recording.field
     battle = recording.tick, recording.tanks, recording.shot, strikes_of(recording)
     headings = np.full(len(recording.tick), np.nan)
-    _replay(roster.crew, sight, battle, one_round, state_from(seed) >> 2, headings)
+    _replay(seat_bots.seat, sight, battle, one_round, state_from(seed) >> 2, headings)
     return headings
 
 

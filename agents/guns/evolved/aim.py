@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from retro_env.agents.guns.evolved.brain import Brain, cell_of, express, factor_at
+from retro_env.agents.guns.evolved.decoding import DecodedGenome, cell_of, decode_genome, factor_at
 from retro_env.agents.guns.evolved.genome import MAX_ATTRIBUTES, Genome
 from retro_env.control.aiming import aim_on
 from retro_env.control.bot import Gun, Part
 from retro_env.control.mind import Mind
-from retro_env.control.observation import attribute_space, attributes_at
 from retro_env.jit.arithmetic import clamp
 from retro_env.jit.decorators import routine
 from retro_env.jit.memory import assign, scratch
@@ -16,21 +15,24 @@ from retro_env.sight.attributes import measure, measure_extras, perceived_direct
 from retro_env.sight.state import Sight, wave_of
 from retro_env.sight.waves import Wave, retime
 from retro_env.sim.rules import bullet_speed
+from retro_env.spaces.observation import attribute_space, attributes_at
 
 value_space = scratch(np.float32, MAX_ATTRIBUTES)
 
 
 @routine
-def size_up(sight: Sight, mind: Mind, brain: Brain, wave: Wave, values: Array) -> None:
-    """Make `wave` the shot's, and fill `values` with the brain's attributes.
+def measure_shot(
+    sight: Sight, mind: Mind, decoded: DecodedGenome, wave: Wave, values: Array
+) -> None:
+    """Make `wave` the shot's, and fill `values` with the genome's attributes.
 
     The sight's wave remembers the last shot's power and the last direction of orbit. A stateless
     gun may depend on neither, so the shot's is always worked out afresh.
     """
     assign(wave, wave_of(sight.enemy, sight.percept.tick))
     wave.x, wave.y, wave.speed, wave.flight_time = mind.shot.x, mind.shot.y, 1.0, sight.distance
-    same = perceived_direction(sight) == wave.direction or brain.stateless
-    if brain.stateless:
+    same = perceived_direction(sight) == wave.direction or decoded.stateless
+    if decoded.stateless:
         wave.direction = perceived_direction(sight)
     retime(wave, sight.percept, bullet_speed(mind.shot.power))
 
@@ -43,21 +45,21 @@ def size_up(sight: Sight, mind: Mind, brain: Brain, wave: Wave, values: Array) -
     enemy.forward_mea, enemy.reverse_mea = wave.forward_mea, wave.reverse_mea
     extras.enemy_mea_ahead = wave.forward_mea if same else wave.reverse_mea
     extras.enemy_mea_behind = wave.reverse_mea if same else wave.forward_mea
-    for axis in range(brain.count):
-        value = everything[brain.columns[axis]]
-        values[axis] = clamp((value - brain.lows[axis]) / brain.spans[axis], 0.0, 1.0)
+    for axis in range(decoded.count):
+        value = everything[decoded.columns[axis]]
+        values[axis] = clamp((value - decoded.lows[axis]) / decoded.spans[axis], 0.0, 1.0)
 
 
 @routine
-def aim(sight: Sight, mind: Mind, wave: Wave, brain: Brain) -> None:
+def aim(sight: Sight, mind: Mind, wave: Wave, decoded: DecodedGenome) -> None:
     values = value_space()
-    size_up(sight, mind, brain, wave, values)
-    aim_on(wave, mind, factor_at(brain.levels[cell_of(brain, values)]))
+    measure_shot(sight, mind, decoded, wave, values)
+    aim_on(wave, mind, factor_at(decoded.levels[cell_of(decoded, values)]))
 
 
-def evolved(sight: Sight, mind: Mind, wave: Wave, brain: Brain) -> None:
-    aim(sight, mind, wave, brain)
+def evolved(sight: Sight, mind: Mind, wave: Wave, decoded: DecodedGenome) -> None:
+    aim(sight, mind, wave, decoded)
 
 
 def gun_of(genome: Genome) -> Gun:
-    return Gun(Part(evolved, express(*genome)), watchful=False)
+    return Gun(Part(evolved, decode_genome(*genome)), watchful=False)

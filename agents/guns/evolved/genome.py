@@ -7,16 +7,16 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from retro_env.agents.guns.files import VERSION
-from retro_env.control import observation
 from retro_env.control.names import choose, spelling
 from retro_env.jit.records import Array
+from retro_env.spaces import observation
 
 MAX_ATTRIBUTES, MAX_POINTS, MAX_HEIGHT = 32, 1024, 11
 KINDS = ("knn", "tree")
 SEVEN_BITS = 0x7F  # a tree ignores each byte's top bit
 
 STATELESS = (*observation.PERCEPTUAL, "enemy_speed")
-ATTRIBUTES = tuple(name for name in observation.NAMES if name not in observation.ADVISED)
+ATTRIBUTES = tuple(name for name in observation.NAMES if name not in observation.HINTS)
 _MOTION = ("flight_time", "lateral_velocity", "advancing_velocity", "velocity")
 _PERCEPTUAL = (*_MOTION, "mea_ahead", "mea_behind", "wall_ahead", "wall_behind")
 _HISTORY = ("acceleration", "turn_rate", "since_deceleration", "since_reversal", "guess_factor")

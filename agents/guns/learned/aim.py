@@ -9,8 +9,8 @@ from retro_env.agents.guns.learned.network import (
     LAST_PLACE,
     count_votes,
     gap_space,
-    judge,
     make_plan,
+    output_layer,
     weigh,
 )
 from retro_env.agents.guns.learned.state import (
@@ -21,7 +21,6 @@ from retro_env.agents.guns.learned.state import (
     Experience,
     Weights,
 )
-from retro_env.control.actions import FACTORS
 from retro_env.control.aiming import factor_scale, shot_wave
 from retro_env.control.mind import GUESS_FACTORS, Mind
 from retro_env.jit.arithmetic import clamp, maximum, minimum, where
@@ -31,6 +30,7 @@ from retro_env.jit.records import Array
 from retro_env.sight.state import UNSEEN, Sight, wave_of
 from retro_env.sight.waves import Wave, factor_of, offset_of_factor
 from retro_env.sim.rules import MAX_GUN_TURN
+from retro_env.spaces.actions import FACTORS
 
 PATIENCE = 4  # a shot that stays due is held back on purpose, and aimed only this often
 feature_space = scratch(np.float32, state.FEATURES)
@@ -52,9 +52,9 @@ def peak(logits: Array, low: float, high: float) -> float:
 
 
 @routine
-def advise(sight: Sight, mind: Mind, evidence: Evidence, logits: Array) -> None:
+def write_hints(sight: Sight, mind: Mind, evidence: Evidence, logits: Array) -> None:
     """The odds of a hit at each tactical GuessFactor, as a share of the best."""
-    wave, density = wave_of(sight.enemy, sight.percept.tick), mind.advice.density
+    wave, density = wave_of(sight.enemy, sight.percept.tick), mind.hints.density
     scale, best = factor_scale(wave, mind) / evidence.bin_angle, -np.inf
     for index in range(GUESS_FACTORS):
         place = clamp(HEAD_ON_BIN + offset_of_factor(wave, FACTORS[index]) * scale, 0.0, LAST_PLACE)
@@ -64,7 +64,7 @@ def advise(sight: Sight, mind: Mind, evidence: Evidence, logits: Array) -> None:
     for index in range(GUESS_FACTORS):
         density[index] = clamp(1.0 + (density[index] - best) / 8.0, 0.0, 1.0) ** 8  # nearly exp
     offset = (peak(logits, -1.0, BINS) - HEAD_ON_BIN) / scale
-    mind.advice.advised_guess_factor = clamp(factor_of(wave, offset), -1.0, 1.0)
+    mind.hints.advised_guess_factor = clamp(factor_of(wave, offset), -1.0, 1.0)
 
 
 @routine
@@ -80,12 +80,12 @@ def take_aim(
     shot_wave(sight, mind, wave)
     gather(sight, mind, memory, weights, wave, evidence, gaps)
     make_plan(weights, evidence, plan)
-    votes = memory.bets[memory.fired % IN_FLIGHT].votes
+    votes = memory.pending_shots[memory.fired % IN_FLIGHT].votes
     weigh(weights, evidence, plan, gaps)
     count_votes(weights, evidence, gaps, votes)
-    judge(weights, evidence, plan, votes, logits)
-    if mind.advising:
-        advise(sight, mind, evidence, logits)
+    output_layer(weights, evidence, plan, votes, logits)
+    if mind.wants_hints:
+        write_hints(sight, mind, evidence, logits)
     if shot.due:
         # A gun that did not get there in time settles for what it can reach in one more turn.
         reach = where(memory.overdue == 2, MAX_GUN_TURN / evidence.bin_angle - 1.0, np.inf)
@@ -98,7 +98,7 @@ def take_aim(
 @kernel
 def wants_aim(sight: Sight, mind: Mind, memory: Experience) -> bool:
     shot = mind.shot
-    warning = mind.advising & shot.soon & (not memory.warned)
+    warning = mind.wants_hints & shot.soon & (not memory.warned)
     memory.warned, memory.overdue = shot.soon, (memory.overdue + 1) * shot.due
     return warning | (shot.due & ((memory.overdue < PATIENCE) | (memory.overdue % PATIENCE == 0)))
 

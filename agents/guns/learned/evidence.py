@@ -1,11 +1,11 @@
-"""Gathering a shot's witnesses from memory."""
+"""Gathering a shot's neighbours from memory."""
 
 import numpy as np
 
 from retro_env.agents.guns.learned import state
 from retro_env.agents.guns.learned.features import describe, pose_of
 from retro_env.agents.guns.learned.memory import KEY_BLOCK, bin_angle, key_of, sample_of
-from retro_env.agents.guns.learned.network import LANES, embed
+from retro_env.agents.guns.learned.network import LANE_NUMBERS, embed
 from retro_env.agents.guns.learned.state import (
     CAPACITY,
     EMBEDDING,
@@ -14,9 +14,9 @@ from retro_env.agents.guns.learned.state import (
     HEADS,
     LEVELS,
     NEAR,
+    NEIGHBOURS,
     RECENT,
     SEARCHED,
-    WITNESSES,
     Evidence,
     Experience,
     Sample,
@@ -26,7 +26,7 @@ from retro_env.agents.guns.simple import circular_heading, linear_heading
 from retro_env.control.mind import Mind
 from retro_env.jit.arithmetic import clamp, fma, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, load, spread, store
+from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import address_of, prefetch, scratch
 from retro_env.jit.records import Array
 from retro_env.jit.trig import relative
@@ -36,7 +36,7 @@ from retro_env.sight.waves import Wave, offset_at, squared_distance
 
 MEAN_HALF_WIDTH = 21.0  # of a square tank, over the directions it is seen from
 WALL_SLACK = 12.0  # a played path may end this far into a wall
-FORM_SCALE = 5.0
+ACCURACY_SCALE = 5.0
 query_space = scratch(np.float32, EMBEDDING)
 near_space = scratch(np.float32, NEAR)
 
@@ -47,23 +47,23 @@ def find_near(memory: Experience, query: Array, slots: Array) -> None:
 
     That needs no sorting, always includes the very nearest, and thins out with distance.
     """
-    for start in range(0, NEAR, WIDTH):
-        least, best, first = spread(np.inf), spread(0.0), key_of(start, 0)
+    for start in range(0, NEAR, F32_LANES):
+        least, best, first = broadcast(np.inf), broadcast(0.0), key_of(start, 0)
         for page in range(minimum((memory.count + NEAR - 1) // NEAR, CAPACITY // NEAR)):
-            distance = spread(0.0)
+            distance = broadcast(0.0)
             for axis in range(SEARCHED):
-                gap = load(memory.keys, first + page * KEY_BLOCK + axis * WIDTH) - query[axis]
+                gap = load(memory.keys, first + page * KEY_BLOCK + axis * F32_LANES) - query[axis]
                 distance = fma(gap, gap, distance)
             best, least = where(distance <= least, page, best), minimum(distance, least)
-        store(slots, start, best * NEAR + load(LANES, 0) + start)
+        store(slots, start, best * NEAR + load(LANE_NUMBERS, 0) + start)
 
 
 @routine
 def play_forward(sight: Sight, memory: Experience, wave: Wave, evidence: Evidence) -> None:
     """Where the wave meets the enemy, if it repeats what it did after each neighbour."""
     now, ticks, xs, ys = pose_of(memory, memory.count - 1), near_space(), near_space(), near_space()
-    for start in range(0, NEAR, WIDTH):
-        store(ticks, start, spread(clamp(wave.flight_time + 0.5, 0.0, LOGGED_TICKS)))
+    for start in range(0, NEAR, F32_LANES):
+        store(ticks, start, broadcast(clamp(wave.flight_time + 0.5, 0.0, LOGGED_TICKS)))
     for _ in range(3):  # each pass corrects the flight time
         for index in range(NEAR):
             number, flown = evidence.number[index], int(ticks[index])
@@ -75,10 +75,10 @@ def play_forward(sight: Sight, memory: Experience, wave: Wave, evidence: Evidenc
             aside = (x * then.dy - y * then.dx) * then.direction * now.direction
             xs[index] = now.x + ahead * now.dx + aside * now.dy
             ys[index] = now.y + ahead * now.dy - aside * now.dx
-        for start in range(0, NEAR, WIDTH):
+        for start in range(0, NEAR, F32_LANES):
             distance = sqrt(squared_distance(wave, load(xs, start), load(ys, start)))
             store(ticks, start, clamp(distance / wave.speed + 0.9, 0.0, LOGGED_TICKS))
-    for start in range(0, NEAR, WIDTH):
+    for start in range(0, NEAR, F32_LANES):
         x_lanes, y_lanes = load(xs, start), load(ys, start)
         inside = wall_distance(sight.percept, x_lanes, y_lanes) > -WALL_SLACK
         store(evidence.playable, start, where(inside, load(evidence.playable, start), 0.0))
@@ -87,7 +87,9 @@ def play_forward(sight: Sight, memory: Experience, wave: Wave, evidence: Evidenc
 
 
 @kernel
-def call_witness(evidence: Evidence, index: int, sample: Sample, query: Array, gaps: Array) -> None:
+def add_neighbour(
+    evidence: Evidence, index: int, sample: Sample, query: Array, gaps: Array
+) -> None:
     evidence.number[index], evidence.place[index] = sample.number, sample.factor
     evidence.known[index], evidence.real[index] = sample.known, sample.real
     gap = (load(sample.embedding, 0) - load(query, 0)) * (1.0 / LEVELS)
@@ -109,7 +111,7 @@ def gather(
     evidence: Evidence,
     gaps: Array,
 ) -> None:
-    """Fill in `evidence`, and in `gaps` the squares of each witness's embedding less the shot's."""
+    """Fill in `evidence`, and `gaps` with each neighbour's squared differences of embedding."""
     query, slots, context = query_space(), near_space(), evidence.context
     describe(sight, memory, wave, context)
     embed(weights, context, query)
@@ -120,7 +122,7 @@ def gather(
 
     # The lanes of heads that do not vote carry how much has been seen, and the latest outcomes.
     for start in range(0, 2 * HEADS, HEADS):
-        store(context, FEATURES + start, load(memory.form, start) * FORM_SCALE - 2.0)
+        store(context, FEATURES + start, load(memory.accuracy, start) * ACCURACY_SCALE - 2.0)
     spare = FEATURES + state.VOTING_HEADS
     context[spare] = 4.0 * memory.scored / (memory.scored + 8.0) - 3.0
     context[spare + 1] = 4.0 * memory.scored / (memory.scored + 200.0) - 2.0
@@ -137,13 +139,13 @@ def gather(
     for index in range(NEAR):
         # A slot that is not yet written stands for this tick's wave, which is not known.
         slot = minimum(int(slots[index]), memory.count - 1)
-        call_witness(evidence, index, sample_of(memory, slot), query, gaps)
+        add_neighbour(evidence, index, sample_of(memory, slot), query, gaps)
     for index in range(RECENT):
-        call_witness(evidence, NEAR + index, memory.shots[index], query, gaps)
-        call_witness(evidence, NEAR + RECENT + index, memory.hits[index], query, gaps)
-    for index in range(WITNESSES):
+        add_neighbour(evidence, NEAR + index, memory.shots[index], query, gaps)
+        add_neighbour(evidence, NEAR + RECENT + index, memory.hits[index], query, gaps)
+    for index in range(NEIGHBOURS):
         evidence.age[index] = memory.count - evidence.number[index]
-    for start in range(0, WITNESSES, WIDTH):
+    for start in range(0, NEIGHBOURS, F32_LANES):
         store(evidence.age, start, sqrt(load(evidence.age, start) * 1e-3))
         factor = load(evidence.place, start)
         offset = factor * where(factor >= 0.0, evidence.forward_mea, evidence.reverse_mea)

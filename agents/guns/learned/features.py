@@ -5,7 +5,7 @@ import numpy as np
 from retro_env.agents.guns.learned.state import CAPACITY, FEATURES, IN_FLIGHT, Experience, Pose
 from retro_env.jit.arithmetic import maximum, minimum
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, load, pack, store
+from retro_env.jit.lanes import F32_LANES, load, pack, store
 from retro_env.jit.records import Array
 from retro_env.sight.state import Sight
 from retro_env.sight.walls import room, wall_distance
@@ -73,7 +73,7 @@ def describe(sight: Sight, memory: Experience, wave: Wave, out: Array) -> None:
     gear = pose.dx * enemy.dx + pose.dy * enemy.dy
     next_bullet = wave.flight_time
     if memory.landed < memory.fired:
-        next_bullet -= number - memory.bets[memory.landed % IN_FLIGHT].number
+        next_bullet -= number - memory.pending_shots[memory.landed % IN_FLIGHT].number
     forward, sideways = moved(memory, 15)
     present = (
         wave.lateral_velocity,
@@ -112,7 +112,7 @@ def describe(sight: Sight, memory: Experience, wave: Wave, out: Array) -> None:
         wave.direction,
     )
     store(out, 0, pack(present))
-    store(out, WIDTH, pack(past))
-    for start in range(0, FEATURES, WIDTH):
+    store(out, F32_LANES, pack(past))
+    for start in range(0, FEATURES, F32_LANES):
         values = load(out, start)
         store(out, start, values / (abs(values) + load(KNEE_VALUES, start)))

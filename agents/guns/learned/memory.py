@@ -19,10 +19,10 @@ from retro_env.agents.guns.learned.state import (
     Sample,
     Weights,
 )
-from retro_env.agents.guns.neighbours import cell
+from retro_env.agents.neighbours.search import cell
 from retro_env.jit.arithmetic import clamp, copysign, maximum, sqrt
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, load, store
+from retro_env.jit.lanes import F32_LANES, load, store
 from retro_env.jit.memory import assign, scratch
 from retro_env.jit.records import Array
 from retro_env.jit.trig import angle_of, sincos
@@ -32,7 +32,7 @@ from retro_env.sight.waves import factor_of, guess_factor, offset_at
 from retro_env.sim import percept as told
 from retro_env.sim.rules import MAX_SPEED
 
-KEY_BLOCK = WIDTH * SEARCHED
+KEY_BLOCK = F32_LANES * SEARCHED
 UNKNOWN_KEY = 255  # a far corner, where a wave waits until it arrives
 FURTHEST = 1.5  # of GuessFactors, which grow large against a wall
 RECENT_RATE, OVERALL_RATE = 0.1, 0.01
@@ -46,9 +46,13 @@ def sample_of(memory: Experience, number: int) -> Sample:
 
 @kernel
 def key_of(number: int, axis: int) -> int:
-    """Keys lie in the order of the search: by their remainder of NEAR, WIDTH of them at a time."""
+    """Keys lie in the order of the search: by their remainder of NEAR, a vector at a time."""
     page, rest = (number & (CAPACITY - 1)) // NEAR, number & (NEAR - 1)
-    return cell(SEARCHED, (rest & -WIDTH) * (CAPACITY // NEAR) + page * WIDTH + rest % WIDTH, axis)
+    return cell(
+        SEARCHED,
+        (rest & -F32_LANES) * (CAPACITY // NEAR) + page * F32_LANES + rest % F32_LANES,
+        axis,
+    )
 
 
 @kernel
@@ -87,7 +91,7 @@ def log_tick(sight: Sight, memory: Experience, weights: Weights, features: Array
         sample.embedding[axis] = int(embedding[axis])
     sample.number, sample.factor, sample.real, sample.known = number, 0.0, 0.0, 0.0
     if number % NEAR == 0:
-        for start in range(number, number + NEAR, WIDTH):
+        for start in range(number, number + NEAR, F32_LANES):
             for index in range(key_of(start, 0), key_of(start, 0) + KEY_BLOCK):
                 memory.keys[index] = UNKNOWN_KEY
 
@@ -99,28 +103,30 @@ def follow_bullets(sight: Sight, memory: Experience) -> None:
     for index in range(percept.event_count):
         event = percept.events[index]
         if event.kind == told.FIRED and memory.count - 3 >= memory.round_start:
-            bet, wave = (
-                memory.bets[memory.fired % IN_FLIGHT],
+            pending, wave = (
+                memory.pending_shots[memory.fired % IN_FLIGHT],
                 wave_of(sight.enemy, percept.tick - 2),
             )
             if memory.aimed != memory.count - 2:
                 for start in range(BINS * HEADS):
-                    bet.votes[start] = 0.0
+                    pending.votes[start] = 0.0
             dx, dy = sincos(event.bullet.heading)
-            bet.number, bet.heading = memory.count - 3, event.bullet.heading
-            bet.factor = clamp(guess_factor(wave, wave.x + dx, wave.y + dy), -FURTHEST, FURTHEST)
-            sample_of(memory, bet.number).real = 1.0
+            pending.number, pending.heading = memory.count - 3, event.bullet.heading
+            pending.factor = clamp(
+                guess_factor(wave, wave.x + dx, wave.y + dy), -FURTHEST, FURTHEST
+            )
+            sample_of(memory, pending.number).real = 1.0
             memory.fired += 1
             memory.landed = maximum(memory.landed, memory.fired - IN_FLIGHT + 1)
         elif event.kind == told.BULLET_HIT or event.kind == told.BULLETS_COLLIDED:
             if event.kind == told.BULLET_HIT:
                 memory.last_hit = memory.count - 1
             for shot in range(memory.fired - 1, maximum(memory.fired - IN_FLIGHT, -1), -1):
-                bet = memory.bets[shot % IN_FLIGHT]
-                if abs(bet.heading - event.bullet.heading) < 1e-6:
+                pending = memory.pending_shots[shot % IN_FLIGHT]
+                if abs(pending.heading - event.bullet.heading) < 1e-6:
                     hit = memory.hits[memory.hit_count % RECENT]
-                    assign(hit, sample_of(memory, bet.number))
-                    hit.factor, hit.known = bet.factor, 1.0
+                    assign(hit, sample_of(memory, pending.number))
+                    hit.factor, hit.known = pending.factor, 1.0
                     memory.hit_count += 1
                     break
 
@@ -135,20 +141,20 @@ def settle(sight: Sight, memory: Experience, tick: int) -> None:
     for axis in range(SEARCHED):
         memory.keys[key_of(number, axis)] = sample.embedding[axis]
     if sample.real:
-        score_bet(memory, sample, HEAD_ON_BIN + offset / bin_angle(float(wave.speed)))
+        score_shot(memory, sample, HEAD_ON_BIN + offset / bin_angle(float(wave.speed)))
 
 
 @routine
-def score_bet(memory: Experience, sample: Sample, place: float) -> None:
+def score_shot(memory: Experience, sample: Sample, place: float) -> None:
     assign(memory.shots[memory.scored % RECENT], sample)
     memory.scored += 1
     while memory.landed < memory.fired:
-        bet = memory.bets[memory.landed % IN_FLIGHT]
-        if bet.number > sample.number:
+        pending = memory.pending_shots[memory.landed % IN_FLIGHT]
+        if pending.number > sample.number:
             return
         memory.landed += 1
-        if bet.number == sample.number:
-            votes = load(bet.votes, int(clamp(place + 0.5, 0.0, BINS - 1.0)) * HEADS)
+        if pending.number == sample.number:
+            votes = load(pending.votes, int(clamp(place + 0.5, 0.0, BINS - 1.0)) * HEADS)
             for start, least in ((0, RECENT_RATE), (HEADS, OVERALL_RATE)):
-                form, rate = load(memory.form, start), maximum(1.0 / memory.scored, least)
-                store(memory.form, start, form + (votes - form) * rate)
+                accuracy, rate = load(memory.accuracy, start), maximum(1.0 / memory.scored, least)
+                store(memory.accuracy, start, accuracy + (votes - accuracy) * rate)

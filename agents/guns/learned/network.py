@@ -1,4 +1,4 @@
-"""The learned gun's forward pass. `retro_env.training.learning.model` is the same in torch."""
+"""The learned gun's forward pass. `retro_env.training.learned_gun.model` is the same in torch."""
 
 import numpy as np
 
@@ -12,36 +12,36 @@ from retro_env.agents.guns.learned.state import (
     HEADS,
     LEVELS,
     NEAR,
+    NEIGHBOURS,
     RECENT,
-    WITNESSES,
     Evidence,
     Weights,
 )
-from retro_env.jit.arithmetic import clamp, fma, maximum, nearest, sqrt, where
+from retro_env.jit.arithmetic import clamp, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, Lanes, load, spread, store, total
+from retro_env.jit.lanes import F32_LANES, Lanes, broadcast, lane_sum, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 
-LANES = np.arange(WIDTH, dtype=np.float32)
+LANE_NUMBERS = np.arange(F32_LANES, dtype=np.float32)
 GROUPS = (state.FACTOR_HEADS, state.PLAYED_HEADS, state.SHOT_HEADS, state.HIT_HEADS)
-MEMBERS = np.array([np.isin(LANES, heads) for heads in GROUPS], np.float32)
+MEMBERS = np.array([np.isin(LANE_NUMBERS, heads) for heads in GROUPS], np.float32)
 FACTORS, PLAYED, SHOTS, HITS = range(0, MEMBERS.size, HEADS)
 LAST_PLACE = BINS - 1.001
 WIDEST_BLUR = float(BLURS.max())
 SMALL_VOTE = 1e-3  # keeps the square root's slope finite in training
 
 layer_space = scratch(np.float32, FEATURES + state.EMBEDDER + state.PLANNER)
-gap_space = scratch(np.float32, WITNESSES, EMBEDDING)
+gap_space = scratch(np.float32, NEIGHBOURS, EMBEDDING)
 tally_space = scratch(np.float32, BINS, HEADS)
 padded_space = scratch(np.float32, 3 * BINS, HEADS)
 
 
 @kernel
 def dense(inputs: Array, matrix: Array, column: int) -> Lanes:
-    """WIDTH outputs of a layer. Two sums halve the chain of dependent additions."""
+    """F32_LANES outputs of a layer. Two sums halve the chain of dependent additions."""
     count, stride = matrix.shape[0] - 1, matrix.shape[1]
-    even, odd = load(matrix, count * stride + column), spread(0.0)
+    even, odd = load(matrix, count * stride + column), broadcast(0.0)
     for row in range(0, count, 2):
         even = fma(load(matrix, row * stride + column), inputs[row], even)
         odd = fma(load(matrix, (row + 1) * stride + column), inputs[row + 1], odd)
@@ -50,7 +50,7 @@ def dense(inputs: Array, matrix: Array, column: int) -> Lanes:
 
 @kernel
 def standardise(weights: Weights, features: Array, out: Array) -> None:
-    for start in range(0, FEATURES, WIDTH):
+    for start in range(0, FEATURES, F32_LANES):
         centred = load(features, start) - load(weights.centre, start)
         store(out, start, centred * load(weights.scale, start))
 
@@ -60,9 +60,9 @@ def embed(weights: Weights, features: Array, out: Array) -> None:
     """As whole numbers from 0 to 255."""
     layer = layer_space()
     standardise(weights, features, layer)
-    for column in range(0, state.EMBEDDER, WIDTH):
+    for column in range(0, state.EMBEDDER, F32_LANES):
         store(layer, FEATURES + column, maximum(dense(layer, weights.embedder_in, column), 0.0))
-    levels = nearest(dense(layer, weights.embedder_out, 0) * LEVELS)
+    levels = rint(dense(layer, weights.embedder_out, 0) * LEVELS)
     store(out, 0, clamp(levels + 128.0, 0.0, 255.0))
 
 
@@ -70,11 +70,11 @@ def embed(weights: Weights, features: Array, out: Array) -> None:
 def make_plan(weights: Weights, evidence: Evidence, plan: Array) -> None:
     inputs, hidden = layer_space(), layer_space()
     standardise(weights, evidence.context, inputs)
-    for start in range(FEATURES, state.CONTEXT, WIDTH):
+    for start in range(FEATURES, state.CONTEXT, F32_LANES):
         store(inputs, start, load(evidence.context, start))
-    for column in range(0, state.PLANNER, WIDTH):
+    for column in range(0, state.PLANNER, F32_LANES):
         store(hidden, column, maximum(dense(inputs, weights.planner_in, column), 0.0))
-    for column in range(0, state.PLAN, WIDTH):
+    for column in range(0, state.PLAN, F32_LANES):
         store(plan, column, dense(hidden, weights.planner_out, column))
 
 
@@ -101,8 +101,8 @@ def side_distance(weights: Weights, evidence: Evidence, index: int) -> Lanes:
 
 @routine
 def weigh(weights: Weights, evidence: Evidence, plan: Array, gaps: Array) -> None:
-    """Turn each witness's squared gaps into its weight for each head, two witnesses at a time."""
-    for index in range(0, WITNESSES, 2):
+    """Turn each neighbour's squared gaps into its weight for each head, two at a time."""
+    for index in range(0, NEIGHBOURS, 2):
         start = index * EMBEDDING
         first = side_distance(weights, evidence, index)
         second = side_distance(weights, evidence, index + 1)
@@ -113,26 +113,26 @@ def weigh(weights: Weights, evidence: Evidence, plan: Array, gaps: Array) -> Non
         store(gaps, start, first)
         store(gaps, start + HEADS, second)
     focus = positive(load(plan, state.FOCUS))
-    for index in range(WITNESSES):
+    for index in range(NEIGHBOURS):
         root = fma(load(gaps, index * HEADS), focus, 1.0)
         store(gaps, index * HEADS, evidence.known[index] / ((root * root) * (root * root)))
 
 
 @routine
 def count_votes(weights: Weights, evidence: Evidence, weighed: Array, votes: Array) -> None:
-    """For each bin and head, the root of the weighted share of witnesses that it would hit."""
-    blur, lanes = load(BLURS, 0), load(LANES, 0)
+    """For each bin and head, the root of the weighted share of neighbours that it would hit."""
+    blur, lanes = load(BLURS, 0), load(LANE_NUMBERS, 0)
     reach = int(clamp(evidence.half_width + WIDEST_BLUR, 0.0, BINS - 1.0)) * HEADS
     padded, taps = padded_space(), tally_space()
     tally = padded[reach:]
     for start in range(0, BINS * HEADS + 2 * reach, HEADS):
-        store(padded, start, spread(0.0))
+        store(padded, start, broadcast(0.0))
     for index in range(NEAR):
         weight = load(weighed, index * HEADS)
         cast_vote(tally, evidence.place[index], weight * load(MEMBERS, FACTORS))
         weight *= load(MEMBERS, PLAYED) * evidence.playable[index]
         cast_vote(tally, evidence.played[index], weight)
-    for index in range(NEAR, WITNESSES):
+    for index in range(NEAR, NEIGHBOURS):
         members = load(MEMBERS, SHOTS if index < NEAR + RECENT else HITS)
         cast_vote(tally, evidence.place[index], load(weighed, index * HEADS) * members)
     cast_vote(tally, evidence.circular, where(lanes == state.CIRCULAR_HEAD, 1.0, 0.0))
@@ -153,7 +153,9 @@ def count_votes(weights: Weights, evidence: Evidence, weighed: Array, votes: Arr
 
 
 @routine
-def judge(weights: Weights, evidence: Evidence, plan: Array, votes: Array, logits: Array) -> None:
+def output_layer(
+    weights: Weights, evidence: Evidence, plan: Array, votes: Array, logits: Array
+) -> None:
     """The log odds of a hit in each bin."""
     inputs, trust = tally_space(), positive(load(plan, state.TRUST))
     for aimed in range(BINS):
@@ -165,7 +167,9 @@ def judge(weights: Weights, evidence: Evidence, plan: Array, votes: Array, logit
         inputs[start + state.VOTING_HEADS + 1] = maximum(abs(factor) - 0.8, 0.0)
         inputs[start + state.VOTING_HEADS + 2] = plan[state.PRIOR + aimed]
     for aimed in range(BINS):
-        hidden = load(plan, state.MOOD)
+        hidden = load(plan, state.HIDDEN_BIAS)
         for head in range(HEADS):
-            hidden = fma(load(weights.judge_in, head * WIDTH), inputs[aimed * HEADS + head], hidden)
-        logits[aimed] = total(maximum(hidden, 0.0) * load(weights.judge_out, 0))
+            hidden = fma(
+                load(weights.output_in, head * F32_LANES), inputs[aimed * HEADS + head], hidden
+            )
+        logits[aimed] = lane_sum(maximum(hidden, 0.0) * load(weights.output_out, 0))

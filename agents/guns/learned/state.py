@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from retro_env.jit.lanes import WIDTH
+from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.records import Record, array, f32, i32
 
-FEATURES, EMBEDDER, EMBEDDING = 32, 32, WIDTH
+FEATURES, EMBEDDER, EMBEDDING = 32, 32, F32_LANES
 SEARCHED = 8  # the embedding's first dimensions, by which neighbours are found
 LEVELS = 32.0  # an embedding is kept in bytes, with this many to a unit
 CAPACITY = 8_192  # ticks; older ones are forgotten
 
-# A shot's witnesses are earlier waves: similar ones, the latest real shots, and the latest hits.
+# A shot's neighbours are earlier waves: similar ones, the latest real shots, and the latest hits.
 NEAR, RECENT = 64, 32
-WITNESSES = NEAR + 2 * RECENT
+NEIGHBOURS = NEAR + 2 * RECENT
 IN_FLIGHT = 8  # real shots followed at once
 
 # Aims are binned evenly over the classic MEA, in the enemy's direction of orbit.
 BINS, HEAD_ON_BIN, BINS_PER_MEA = 48, 23, 24.0
 
 # Each head weighs one kind of evidence in its own way, and has a lane to itself.
-HEADS = WIDTH
+HEADS = F32_LANES
 FACTOR_HEADS = range(0, 4)  # the neighbours' GuessFactors
 PLAYED_HEADS = range(4, 7)  # their paths, played forward from where the enemy is now
 SHOT_HEADS = range(7, 9)
@@ -28,10 +28,10 @@ CIRCULAR_HEAD, LINEAR_HEAD = 11, 12
 VOTING_HEADS = 13  # the other lanes describe the bin itself
 BLURS = np.array([1, 1, 4, 4, 1, 1, 4, 1, 4, 4, 9, 1, 1, 1, 1, 1], np.float32)  # in bins
 
-# The planner reads the features and the heads' record, and sets up the judge.
+# The planner reads the features and the heads' record, and sets up the output layer.
 CONTEXT, PLANNER = FEATURES + 2 * HEADS, 64
-PRIOR, FOCUS, TRUST, MOOD = 0, BINS, BINS + HEADS, BINS + 2 * HEADS
-PLAN = MOOD + WIDTH
+PRIOR, FOCUS, TRUST, HIDDEN_BIAS = 0, BINS, BINS + HEADS, BINS + 2 * HEADS
+PLAN = HIDDEN_BIAS + F32_LANES
 
 
 class Weights(Record):
@@ -44,11 +44,11 @@ class Weights(Record):
     metric: list[float] = array(f32, EMBEDDING, HEADS)
     ageing: list[float] = array(f32, HEADS)
     virtual: list[float] = array(f32, HEADS)  # the distance added to a wave without a bullet
-    doubt: list[float] = array(f32, HEADS)  # the weight of a witness that votes for nothing
+    doubt: list[float] = array(f32, HEADS)  # the weight of a neighbour that votes for nothing
     planner_in: list[float] = array(f32, CONTEXT + 1, PLANNER)
     planner_out: list[float] = array(f32, PLANNER + 1, PLAN)
-    judge_in: list[float] = array(f32, HEADS, WIDTH)
-    judge_out: list[float] = array(f32, WIDTH)
+    output_in: list[float] = array(f32, HEADS, F32_LANES)
+    output_out: list[float] = array(f32, F32_LANES)
 
 
 class Sample(Record):
@@ -70,7 +70,7 @@ class Pose(Record):
     tick: i32
 
 
-class Bet(Record):
+class PendingShot(Record):
     """A real shot, and what each head said of it."""
 
     number: int
@@ -83,11 +83,11 @@ class Evidence(Record):
     """All that one aim is computed from. Places are in bins."""
 
     context: list[float] = array(f32, CONTEXT)
-    number: list[int] = array(i32, WITNESSES)
-    known: list[float] = array(f32, WITNESSES)
-    real: list[float] = array(f32, WITNESSES)
-    age: list[float] = array(f32, WITNESSES)
-    place: list[float] = array(f32, WITNESSES)
+    number: list[int] = array(i32, NEIGHBOURS)
+    known: list[float] = array(f32, NEIGHBOURS)
+    real: list[float] = array(f32, NEIGHBOURS)
+    age: list[float] = array(f32, NEIGHBOURS)
+    place: list[float] = array(f32, NEIGHBOURS)
     played: list[float] = array(f32, NEAR)
     playable: list[float] = array(f32, NEAR)
     circular: f32
@@ -110,13 +110,15 @@ class Experience(Record):
     landed: int  # of the shots fired, those whose waves have arrived
     scored: int
     hit_count: int
-    aimed: int  # `count` when the next bet got its votes
+    aimed: int  # `count` when the next pending shot got its votes
     overdue: int  # ticks for which the shot has been due
     warned: bool  # the advice for the coming shot is out
-    form: list[float] = array(f32, 2 * HEADS)  # the heads' votes for the truth: lately, and overall
+    accuracy: list[float] = array(
+        f32, 2 * HEADS
+    )  # the heads' votes for the truth: lately, and overall
     shots: list[Sample] = array(Sample, RECENT)
     hits: list[Sample] = array(Sample, RECENT)
-    bets: list[Bet] = array(Bet, IN_FLIGHT, wiped=False)
+    pending_shots: list[PendingShot] = array(PendingShot, IN_FLIGHT, wiped=False)
     samples: list[Sample] = array(Sample, CAPACITY, wiped=False)
     poses: list[Pose] = array(Pose, CAPACITY, wiped=False)
     keys: list[int] = array(np.uint8, CAPACITY * SEARCHED, wiped=False)

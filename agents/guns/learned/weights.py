@@ -13,7 +13,8 @@ from retro_env.control.bot import Gun, Part
 from retro_env.jit.records import new
 
 KIND = "learned"
-NAMES: tuple[str, ...] = Weights.dtype.names or ()
+# Each field of Weights, and its key in the file.
+KEYS = {name: name.replace("output", "judge") for name in Weights.dtype.names or ()}
 
 
 class WeightsFile(BaseModel):
@@ -23,17 +24,19 @@ class WeightsFile(BaseModel):
 
 def parse_weights(content: dict[str, Any]) -> Weights:
     given, arrays = WeightsFile.model_validate(content).weights, {}
-    for name in NAMES:
-        shape, values = Weights.dtype[name].shape, given.get(name, [])
+    for name, key in KEYS.items():
+        shape, values = Weights.dtype[name].shape, given.get(key, [])
         if len(values) != np.prod(shape):
-            raise ValueError(f"{name} has {len(values)} weights, and should have {np.prod(shape)}")
+            raise ValueError(f"{key} has {len(values)} weights, and should have {np.prod(shape)}")
         arrays[name] = np.reshape(values, shape)
     return new(Weights, **arrays)
 
 
 def weights_content(weights: Weights) -> dict[str, Any]:
     """`str` gives the shortest digits that read back as the same float32."""
-    lists = {name: [float(str(value)) for value in getattr(weights, name).flat] for name in NAMES}
+    lists = {
+        key: [float(str(x)) for x in getattr(weights, name).flat] for name, key in KEYS.items()
+    }
     return {"version": VERSION, "kind": KIND, "weights": lists}
 
 

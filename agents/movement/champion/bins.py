@@ -4,7 +4,7 @@ import numpy as np
 
 from retro_env.jit.arithmetic import clamp, fma, maximum, minimum
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, load, spread, store, total
+from retro_env.jit.lanes import F32_LANES, broadcast, lane_sum, load, store
 from retro_env.jit.records import Array
 from retro_env.sight.waves import Wave
 from retro_env.sim.rules import MAX_SPEED
@@ -33,15 +33,15 @@ def place_of(wave: Wave, offset: float) -> float:
 
 @kernel
 def fill(bins: Array, value: float) -> None:
-    for start in range(0, BINS, WIDTH):
-        store(bins, start, spread(value))
+    for start in range(0, BINS, F32_LANES):
+        store(bins, start, broadcast(value))
 
 
 @routine
 def add_peak(bins: Array, place: float, width: float, weight: float) -> None:
     """A bell with heavy tails, as a gun's next shot may stray from its last."""
     place, scale = clamp(place, 1.0, BINS - 1.0), 1.0 / width
-    for start in range(0, BINS, WIDTH):
+    for start in range(0, BINS, F32_LANES):
         gap = (load(CENTRES, start) - place) * scale
         bell = 1.0 / fma(gap * gap, 0.33, 1.0)
         store(bins, start, fma(bell * bell, weight, load(bins, start)))
@@ -52,23 +52,23 @@ def normalise(bins: Array, sharpenings: int) -> None:
     """Make the sum 1, after squaring that many times: guns fire at their density's peak."""
     for step in range(sharpenings + 1):
         mass = 0.0
-        for start in range(0, BINS, WIDTH):
-            mass += total(load(bins, start) + 1e-9)
-        for start in range(0, BINS, WIDTH):
+        for start in range(0, BINS, F32_LANES):
+            mass += lane_sum(load(bins, start) + 1e-9)
+        for start in range(0, BINS, F32_LANES):
             share = (load(bins, start) + 1e-9) * (1.0 / mass)
             store(bins, start, share * share if step < sharpenings else share)
 
 
 @kernel
 def covered(start: int, low: float, high: float) -> float:
-    """How much of each of WIDTH bins lies between two places."""
+    """How much of each of F32_LANES bins lies between two places."""
     centres = load(CENTRES, start)
     return maximum(minimum(centres + 0.5, high) - maximum(centres - 0.5, low), 0.0)
 
 
 @kernel
 def mass_between(bins: Array, low: float, high: float) -> float:
-    mass = spread(0.0)
-    for start in range(0, BINS, WIDTH):
+    mass = broadcast(0.0)
+    for start in range(0, BINS, F32_LANES):
         mass = fma(load(bins, start), covered(start, low, high), mass)
-    return total(mass)
+    return lane_sum(mass)

@@ -6,8 +6,6 @@ models that expected it there; a wave that passes takes trust from those that ex
 
 import numpy as np
 
-from retro_env.agents.guns import knn
-from retro_env.agents.guns.neighbours import find_nearest, put
 from retro_env.agents.movement.champion.bins import (
     BINS,
     add_peak,
@@ -17,7 +15,9 @@ from retro_env.agents.movement.champion.bins import (
     normalise,
     place_of,
 )
-from retro_env.agents.situation import situation
+from retro_env.agents.neighbours.search import find_nearest, put
+from retro_env.agents.neighbours.situation import situation
+from retro_env.agents.neighbours.visits import Visits, recall, value_space
 from retro_env.jit.arithmetic import clamp, maximum, minimum, sqrt
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import scratch
@@ -97,11 +97,11 @@ def add_neighbours(
 
 
 @routine
-def add_visits(bins: Array, visits: knn.Visits, wave: Wave, half_width: float) -> None:
+def add_visits(bins: Array, visits: Visits, wave: Wave, half_width: float) -> None:
     """What a gun that learns from every tick would see."""
-    offsets, weights, tally = knn.value_space(), knn.value_space(), tally_space()
+    offsets, weights, tally = value_space(), value_space(), tally_space()
     fill(tally, 0.0)
-    for index in range(knn.recall(visits, wave, VISIT_SCALES, offsets, weights)):
+    for index in range(recall(visits, wave, VISIT_SCALES, offsets, weights)):
         tally[int(clamp(place_of(wave, offsets[index]), 0.0, BINS - 1.0))] += weights[index]
     for index in range(BINS):
         if tally[index] > 0.0:
@@ -130,7 +130,7 @@ def model_bullets(models: Array, bullets: Log, wave: Wave, tuning: Tuning) -> No
 
 
 @routine
-def model_visits(models: Array, real: Log, visits: knn.Visits, wave: Wave, tuning: Tuning) -> None:
+def model_visits(models: Array, real: Log, visits: Visits, wave: Wave, tuning: Tuning) -> None:
     half_width = 18.0 * bins_per_radian(wave) / (wave.flight_time * wave.speed)
     fill(models[REAL_VISITS], 0.0)
     fill(models[ALL_VISITS], 0.0)

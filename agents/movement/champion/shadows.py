@@ -3,7 +3,7 @@
 from retro_env.agents.movement.champion.bins import BINS, covered, fill, place_of
 from retro_env.jit.arithmetic import clamp, maximum, minimum, sqrt
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, load, store
+from retro_env.jit.lanes import F32_LANES, load, store
 from retro_env.jit.memory import assign
 from retro_env.jit.records import Array, Record, array
 from retro_env.jit.trig import sincos
@@ -63,7 +63,7 @@ def shade(
     start = offset_at(wave, flight.x + first * flight.step_x, flight.y + first * flight.step_y)
     end = offset_at(wave, flight.x + last * flight.step_x, flight.y + last * flight.step_y)
     low, high = place_of(wave, minimum(start, end)), place_of(wave, maximum(start, end))
-    for place in range(0, BINS, WIDTH):
+    for place in range(0, BINS, F32_LANES):
         store(light, place, maximum(load(light, place) - depth * covered(place, low, high), 0.0))
 
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from retro_env.agents.guns.knn import learn
 from retro_env.agents.movement.champion.bins import BINS, bins_per_radian, place_of
 from retro_env.agents.movement.champion.models import Tuning
 from retro_env.agents.movement.champion.threats import (
@@ -14,23 +13,24 @@ from retro_env.agents.movement.champion.threats import (
 )
 from retro_env.agents.movement.prediction import first_to_surf, predict, squared_gap
 from retro_env.agents.movement.surfer import best_of, imagine_wave, plan_for, take_way
-from retro_env.control.actions import APPROACHES
+from retro_env.agents.neighbours.visits import learn
 from retro_env.control.bot import Part
 from retro_env.control.mind import Dodge, Mind
 from retro_env.jit.arithmetic import minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, Lanes, load, spread, store
+from retro_env.jit.lanes import F32_LANES, Lanes, broadcast, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Record, new
 from retro_env.sight.state import Sight, wave_of
 from retro_env.sight.waves import factor_of, guess_factor, offset_at, power_of, squared_distance
 from retro_env.sim.rules import COOLING, HALF_TANK, bullet_damage
+from retro_env.spaces.actions import APPROACHES
 
 # Lane 3i + j takes first way i and second way j. Ways 0 and 4 close in more than 1 and 3 do.
-FIRST_WAYS = np.repeat([-1, -1, 0, 1, 1, 1], 3)[:WIDTH].astype(np.float32)
-BOLDER = np.repeat([1, 0, 0, 0, 1, 1], 3)[:WIDTH].astype(np.float32)
-SECOND_WAYS = (np.arange(WIDTH) % 3 - 1).astype(np.float32)
-lane_space = scratch(np.float32, WIDTH)
+FIRST_WAYS = np.repeat([-1, -1, 0, 1, 1, 1], 3)[:F32_LANES].astype(np.float32)
+BOLDER = np.repeat([1, 0, 0, 0, 1, 1], 3)[:F32_LANES].astype(np.float32)
+SECOND_WAYS = (np.arange(F32_LANES) % 3 - 1).astype(np.float32)
+lane_space = scratch(np.float32, F32_LANES)
 
 
 class Style(Record):
@@ -51,10 +51,10 @@ def danger(threat: Threat, x: Lanes, y: Lanes, stride: int, style: Style) -> Lan
     square = squared_distance(wave, x, y) + 1.0
     store(places, 0, place_of(wave, offset_at(wave, x, y)))
     store(reaches, 0, (breadth + style.margin * sqrt(square)) / square * bins_per_radian(wave))
-    for index in range(0, WIDTH, stride):
+    for index in range(0, F32_LANES, stride):
         place, reach = places[index], reaches[index]
         chance = chance_below(threat, place + reach) - chance_below(threat, place - reach)
-        for same in range(index, minimum(index + stride, WIDTH)):
+        for same in range(index, minimum(index + stride, F32_LANES)):
             chances[same] = chance
     return load(chances, 0) * bullet_damage(power_of(wave))
 
@@ -99,7 +99,7 @@ def champion(sight: Sight, mind: Mind, known: Knowledge, style: Style) -> None:
     attack = int(sight.distance > style.near) + int(sight.distance > style.far)
     wary, bold = APPROACHES[attack], APPROACHES[attack + 1]
     plan = plan_for(sight, load(FIRST_WAYS, 0), where(load(BOLDER, 0) > 0.0, bold, wary))
-    sequel = plan_for(sight, load(SECOND_WAYS, 0), spread(APPROACHES[minimum(attack + 1, 2)]))
+    sequel = plan_for(sight, load(SECOND_WAYS, 0), broadcast(APPROACHES[minimum(attack + 1, 2)]))
     first_x, first_y, second_x, second_y = predict(sight, first_wave, second_wave, plan, sequel)
     if count == 0:  # SimpleBot's fallback
         dangers = 1.0 / (1.0 + abs(guess_factor(first_wave, first_x, first_y)))
@@ -114,7 +114,7 @@ def champion(sight: Sight, mind: Mind, known: Knowledge, style: Style) -> None:
     ways = minimum(reverse, bold_reverse), best_of(dangers, 2), minimum(forward, bold_forward)
     daring = minimum(bold_reverse, bold_forward) < minimum(minimum(reverse, forward), ways[1])
     take_way(sight, mind, ways, bold if daring else wary)
-    if mind.advising:
+    if mind.wants_hints:
         for index in range(count):
             threat = second if index else first
             if mind.dodges[index].tick != threat.wave.tick:

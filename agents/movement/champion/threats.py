@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from retro_env.agents.guns.knn import Visits
 from retro_env.agents.movement.champion import bins
 from retro_env.agents.movement.champion.bins import BINS, mass_between, place_of
 from retro_env.agents.movement.champion.models import (
@@ -17,9 +16,10 @@ from retro_env.agents.movement.champion.models import (
 )
 from retro_env.agents.movement.champion.shadows import Flights, cast_shadows, follow_bullet
 from retro_env.agents.movement.fire_tracker import shows_bullet, trace
+from retro_env.agents.neighbours.visits import Visits
 from retro_env.jit.arithmetic import clamp, fma, sqrt
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, load, spread, store
+from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import assign, scratch
 from retro_env.jit.records import Record, array, f32
 from retro_env.sight.state import Sight
@@ -62,8 +62,8 @@ def flattening(sight: Sight, tuning: Tuning) -> bool:
 @routine
 def weigh_models(threat: Threat, known: Knowledge, tuning: Tuning) -> None:
     cast_shadows(threat.light, threat.wave, known.flights)
-    for start in range(0, BINS, WIDTH):
-        mixture = spread(tuning.noise / BINS)
+    for start in range(0, BINS, F32_LANES):
+        mixture = broadcast(tuning.noise / BINS)
         for model in range(MODELS):
             share = known.trust[model] * (1.0 - tuning.noise)
             mixture = fma(load(threat.models[model], start), share, mixture)
@@ -112,7 +112,7 @@ def chance_below(threat: Threat, place: float) -> float:
 
 
 @routine
-def judge(
+def weigh_evidence(
     threat: Threat, known: Knowledge, place: float, reach: float, seen: bool, tuning: Tuning
 ) -> None:
     """The bullet was within `reach` of a place if `seen`, and otherwise it was not."""
@@ -137,7 +137,7 @@ def read_events(sight: Sight, known: Knowledge, tuning: Tuning) -> None:
             if changed and threat.state == READY:
                 threat.state = MODELLED
             if offset == offset and threat.state != EMPTY and threat.wave.tick == wave.tick:
-                judge(
+                weigh_evidence(
                     threat,
                     known,
                     clamp(place_of(wave, offset), 1.0, BINS - 1.0),
@@ -158,7 +158,7 @@ def note_miss(sight: Sight, known: Knowledge, threat: Threat, tuning: Tuning) ->
     offset = offset_at(wave, me.x, me.y)
     reach = HALF_TANK * bins.bins_per_radian(wave) / sqrt(squared_distance(wave, me.x, me.y) + 1.0)
     record(known.real_visits, wave, offset)
-    judge(threat, known, place_of(wave, offset), reach, False, tuning)
+    weigh_evidence(threat, known, place_of(wave, offset), reach, False, tuning)
 
 
 @kernel

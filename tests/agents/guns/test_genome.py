@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retro_env.agents.guns.evolved import load_gun
-from retro_env.agents.guns.evolved.brain import express
+from retro_env.agents.guns.evolved.decoding import decode_genome
 from retro_env.agents.guns.evolved.genome import ATTRIBUTES, Genome, Layout, parse_genome
+from retro_env.agents.guns.loading import load_gun
 
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 # Version 1, written with no help from the package.
@@ -33,7 +33,7 @@ def test_every_bit_string_decodes_and_round_trips(genome):
     layout, bits = genome
     kept = bits & 0x7F if layout.kind == "tree" else bits
     np.testing.assert_array_equal(layout.decode(bits).encode(), kept)
-    assert express(layout, kept).tobytes() == express(layout, bits).tobytes()
+    assert decode_genome(layout, kept).tobytes() == decode_genome(layout, bits).tobytes()
     again = parse_genome(json.loads(json.dumps(genome.content())))
     assert (again.layout, again.bits.tobytes()) == (layout, bits.tobytes())
 
@@ -41,12 +41,12 @@ def test_every_bit_string_decodes_and_round_trips(genome):
 @quick
 @given(genomes(["tree"]))
 def test_every_node_splits_inside_its_own_range(genome):
-    brain, genes = express(*genome), genome.layout.decode(genome.bits)
-    boxes = [[(0.0, 1.0)] * brain.count]
-    for node in range(brain.cells - 1):
-        box, axis, split = boxes[node], brain.axes[node], float(brain.splits[node])
+    decoded, genes = decode_genome(*genome), genome.layout.decode(genome.bits)
+    boxes = [[(0.0, 1.0)] * decoded.count]
+    for node in range(decoded.cells - 1):
+        box, axis, split = boxes[node], decoded.axes[node], float(decoded.splits[node])
         low, high = box[axis]
-        assert axis == genes.attributes[node] % brain.count
+        assert axis == genes.attributes[node] % decoded.count
         assert low <= split <= high
         assert split == pytest.approx(low + (1 + int(genes.splits[node])) / 128 * (high - low))
         boxes += [[*box[:axis], part, *box[axis + 1 :]] for part in ((low, split), (split, high))]
@@ -60,9 +60,9 @@ def loaded(tmp_path, text, encoding="utf-8"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("text", ["002AAB7F", "0x002aab7f", " 0X002a\r\n  0xab7f\n", r"002\naab7f"])
 def test_hex_reads_the_same_however_it_is_written(tmp_path, text, encoding):
-    brain = loaded(tmp_path, json.dumps(FILE).replace("002aab7f", text), encoding)
-    assert brain.splits[0] == 43 / 128
-    assert brain.levels[:2].tolist() == [2 * 0x2B, 2 * 0x7F]
+    decoded = loaded(tmp_path, json.dumps(FILE).replace("002aab7f", text), encoding)
+    assert decoded.splits[0] == 43 / 128
+    assert decoded.levels[:2].tolist() == [2 * 0x2B, 2 * 0x7F]
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ import pytest
 
 from retro_env import play_battles
 from retro_env.agents.guns import knn
-from retro_env.agents.guns.density import STEPS, sweep, weigh
-from retro_env.agents.guns.neighbours import MAX_POINTS, find_nearest
-from retro_env.agents.situation import SITUATION, situation
-from retro_env.jit.lanes import WIDTH
+from retro_env.agents.neighbours.density import STEPS, sweep, weigh
+from retro_env.agents.neighbours.search import MAX_POINTS, find_nearest
+from retro_env.agents.neighbours.situation import SITUATION, situation
+from retro_env.agents.neighbours.visits import Visits, learn, recall
+from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.records import new
 from retro_env.sight.state import Track
 from retro_env.sight.waves import Wave
@@ -33,7 +34,7 @@ def test_the_search_finds_what_brute_force_does(count, levels):
     rows = random.integers(levels, size=(MAX_POINTS, 8)).astype(np.uint8) * (
         255 // max(levels - 1, 1)
     )
-    points = rows.reshape(-1, WIDTH, 8).transpose(0, 2, 1).ravel()
+    points = rows.reshape(-1, F32_LANES, 8).transpose(0, 2, 1).ravel()
     for k in {1, int(count**0.5), min(count, 256)}:
         query, scales = random.random(7), random.uniform(0, 4, 7).astype(np.float32)
         found, squares = np.zeros(k, np.int64), np.zeros(k, np.float32)
@@ -78,17 +79,17 @@ def teach(visits, count, factor, **attributes):
     track = new(Track, in_flight=1)
     track.waves[0], track.waves[1] = new(Wave, **WAVE | attributes), new(Wave, guess_factor=factor)
     for _ in range(count):
-        knn.learn(visits, track, new(Body), 1)
+        learn(visits, track, new(Body), 1)
 
 
 def recalled(visits, **attributes):
     offsets, weights = np.zeros((2, 256), np.float32)
-    k = knn.recall(visits, new(Wave, **WAVE | attributes), knn.TUNING.scales, offsets, weights)
+    k = recall(visits, new(Wave, **WAVE | attributes), knn.TUNING.scales, offsets, weights)
     return offsets[:k]
 
 
 def test_it_recalls_the_root_of_n_most_alike_at_the_present_escape_angles():
-    visits = new(knn.Visits)
+    visits = new(Visits)
     assert len(recalled(visits)) == 0
     teach(visits, 50, 0.6)
     teach(visits, 94, -1.0, lateral_velocity=0)
@@ -97,7 +98,7 @@ def test_it_recalls_the_root_of_n_most_alike_at_the_present_escape_angles():
 
 
 def test_only_the_latest_waves_are_kept():
-    visits = new(knn.Visits)
+    visits = new(Visits)
     teach(visits, 200, 1.0)
     visits.count = MAX_POINTS
     teach(visits, 200, -1.0)
@@ -118,7 +119,7 @@ def test_it_outshoots_the_simple_guns():
 
 def test_the_power_rule_neither_disables_itself_nor_overkills(spectate):
     for arena in spectate("simplebot", "simplebot", ticks=1500):
-        power = arena.rosters[0].minds.columns["shot"]["power"]
+        power = arena.seats[0].minds.columns["shot"]["power"]
         percept = arena.sights[0].columns["percept"]
         assert ((power == 0) | (power < percept["me"]["energy"])).all()
         assert (4 * power <= np.maximum(percept["enemy"]["energy"] + 0.01, 0.4)).all()

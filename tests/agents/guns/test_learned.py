@@ -6,8 +6,8 @@ import pytest
 
 from retro_env import play_battles
 from retro_env.agents.guns.learned.state import CAPACITY
-from retro_env.control.observation import ADVISED
 from retro_env.control.registry import find_gun
+from retro_env.spaces.observation import HINTS
 from retro_env.training.wavesim.recorder import record_battle
 from retro_env.training.wavesim.replay import aim
 from retro_env.training.wavesim.scoring import flights_of, would_hit
@@ -36,7 +36,7 @@ def test_it_hits_across_a_large_field():
 
 
 def test_an_agent_that_follows_its_advice_hits():
-    env = gym.make("RetroAim-v0", opponent="walls", attributes=ADVISED, episode="battle", rounds=10)
+    env = gym.make("RetroAim-v0", opponent="walls", attributes=HINTS, episode="battle", rounds=10)
     observation, _ = env.reset(seed=0)
     hits, over = [], False
     while not over:

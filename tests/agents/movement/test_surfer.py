@@ -13,7 +13,7 @@ from retro_env.control.bot import NoMemory
 from retro_env.control.mind import Dodge
 from retro_env.control.registry import find_gun, find_movement
 from retro_env.control.steering import keep_orbit
-from retro_env.jit.lanes import lane, spread
+from retro_env.jit.lanes import broadcast, lane_value
 from retro_env.jit.records import array, new
 from retro_env.sight.state import wave_of
 from retro_env.sight.waves import Wave
@@ -46,7 +46,7 @@ def test_each_view_matches_on_its_own_attributes():
 
 @numba.njit
 def danger_at(wave, dodge, x, y):
-    return lane(surfer.danger(wave, dodge, spread(x), spread(y)), 0)
+    return lane_value(surfer.danger(wave, dodge, broadcast(x), broadcast(y)), 0)
 
 
 @pytest.mark.parametrize(("speed", "damage"), [(17, 4), (11, 16)])
@@ -75,9 +75,17 @@ def forecaster(sight: Sight, mind: Mind, wave: Wave, log: Log):
     if phase == 0:
         for each, ticks in ((first, 12), (wave, 25)):
             each.x, each.y, each.speed, each.tick = -1e5, 0, 1e5 / (ticks - 0.5), percept.tick
-        plan = Plan(spread(1.0), spread(-0.2), spread(8.0))
+        plan = Plan(broadcast(1.0), broadcast(-0.2), broadcast(8.0))
         places = predict(sight, first, wave, plan, Plan(-plan.direction, plan.approach, plan.speed))
-        note(log, (lane(places[0], 0), lane(places[1], 0), lane(places[2], 0), lane(places[3], 0)))
+        note(
+            log,
+            (
+                lane_value(places[0], 0),
+                lane_value(places[1], 0),
+                lane_value(places[2], 0),
+                lane_value(places[3], 0),
+            ),
+        )
     if phase in (12, 25):
         column = 2 * (phase == 25)
         log.rows[log.count - 1, column] -= percept.me.x
@@ -155,7 +163,7 @@ def test_the_fire_tracker_finds_the_true_tick_and_position():
 def test_it_surfs_two_waves_at_once(spectate):
     both = 0
     for arena in spectate("simplebot", "orbiter+linear", 250, duels=1):
-        sight, dodges = arena.sights[0][0], arena.rosters[0].minds[0].dodges
+        sight, dodges = arena.sights[0][0], arena.seats[0].minds[0].dodges
         ticks = sight.incoming["tick"][: sight.incoming_count].tolist()
         both += (
             all(dodge.count == 3 and dodge.tick in ticks for dodge in dodges)

@@ -3,7 +3,7 @@ import math
 import numba
 import numpy as np
 
-from retro_env.jit.lanes import WIDTH, load, store
+from retro_env.jit.lanes import F32_LANES, load, store
 from retro_env.jit.random import Random, uniform
 from retro_env.jit.records import new
 from retro_env.jit.trig import angle_of, relative, sincos
@@ -29,12 +29,12 @@ def test_angles_agree_with_the_maths_library():
 
 @numba.njit
 def angles_in_lanes(x, y, out):
-    for start in range(0, len(out), WIDTH):
+    for start in range(0, len(out), F32_LANES):
         store(out, start, angle_of(load(x, start), load(y, start)))
 
 
 def test_lanes_take_the_same_kernels():
-    x, y, out = np.random.default_rng(1).normal(size=(3, 64 * WIDTH)).astype(np.float32)
+    x, y, out = np.random.default_rng(1).normal(size=(3, 64 * F32_LANES)).astype(np.float32)
     x[:3] = y[2:5] = 0
     angles_in_lanes(x, y, out)
     np.testing.assert_allclose(out, np.arctan2(x, y), 0, 1e-6)

@@ -8,11 +8,11 @@ import pytest
 
 from retro_env import Robot
 from retro_env.control.mind import Mind
-from retro_env.control.observation import PERCEPTUAL, RANGES, TARGETING, observe, select
 from retro_env.jit.records import new
 from retro_env.sight.escape import LEAST_MEA, escape_angles
 from retro_env.sim.duel import tank_states
 from retro_env.sim.percept import Percept
+from retro_env.spaces.observation import PERCEPTUAL, RANGES, TARGETING, observe, select
 
 
 def wrap(angle):
@@ -71,7 +71,7 @@ def test_a_tanks_attributes_follow_from_its_true_motion(prefix, seat):
     sizes, history, steady = np.array([RANGES[name][1] for name in TARGETING]), [], 0
     for tick in range(1, 220):
         observation = env.step([0 if tick % 37 < 4 else 2, 2, 10, 5])[0] * sizes
-        tanks = tank_states(env.arena.matches[0].world)
+        tanks = tank_states(env.arena.envs[0].world)
         target, shooter = tanks[seat], tanks[1 - seat]
         bearing = math.atan2(target.x - shooter.x, target.y - shooter.y)
         gain = abs(target.velocity) - abs(history[-1][0].velocity) if history else 0

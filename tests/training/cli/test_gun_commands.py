@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from retro_env.agents.guns.evolved import load_gun
+from retro_env.agents.guns.loading import load_gun
 from retro_env.training.cli.app import build
 from retro_env.training.evolution.run import read_checkpoint
 
@@ -120,5 +120,9 @@ def test_the_manual_s_examples(tmp_path, monkeypatch):
     outputs = [retro(*line.partition("#")[0].split()[1:]) for line in blocks["sh"].splitlines()]
     assert "runs/tree/genome.json" in outputs[-1]
     Path("example.json").write_text(blocks["json"])
-    brain = load_gun("example.json").aim.parameters
-    assert (round(8 * float(brain.splits[0]), 1), *(brain.levels[:2] / 128 - 1)) == (2.7, 0, 0.75)
+    decoded = load_gun("example.json").aim.parameters
+    assert (round(8 * float(decoded.splits[0]), 1), *(decoded.levels[:2] / 128 - 1)) == (
+        2.7,
+        0,
+        0.75,
+    )

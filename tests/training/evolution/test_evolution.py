@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from retro_env.agents.guns.evolved.aim import gun_of
-from retro_env.agents.guns.evolved.brain import express
+from retro_env.agents.guns.evolved.decoding import decode_genome
 from retro_env.agents.guns.evolved.genome import SETS, Genome, Layout
 from retro_env.training.evolution import breeding, run
 from retro_env.training.evolution.fitness import hit_rate, hit_table
@@ -56,7 +56,7 @@ def test_a_shot_goes_to_the_nearest_point():
     gaps = (values[:, None] - genes.coordinates / 255) * genes.weights
     expected = np.bincount((gaps**2).sum(2).argmin(1), np.arange(500), layout.cells)
     shots = Shots(values, np.tile(np.int16([0, 256]), (500, 1)), np.arange(500.0))
-    np.testing.assert_array_equal(hit_table(express(layout, genome), shots)[:, 0], expected)
+    np.testing.assert_array_equal(hit_table(decode_genome(layout, genome), shots)[:, 0], expected)
 
 
 def test_crossover_and_mutation_work_on_bits():
@@ -72,7 +72,7 @@ def test_crossover_and_mutation_work_on_bits():
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_the_elite_survive_and_the_champion_is_the_best_on_validation(battles, layout):
     training, validation = run.split_shots(battles, layout)
-    start = run.Checkpoint(recipe=run.Recipe(layout=layout, generations=25))
+    start = run.Checkpoint(recipe=run.EvolutionConfig(layout=layout, generations=25))
     *_, last = run.generations(start, training, validation)
     fitness, held_out = np.transpose(last.history)
     assert last.fitness[0] == fitness.max() > fitness[0] + 0.01

@@ -12,8 +12,8 @@ from retro_env.agents.policies.policy import read_policy
 from retro_env.jit.decorators import kernel
 from retro_env.sb3 import make_vec_env
 from retro_env.training import evaluate, export
+from retro_env.training.rl.config import make_config
 from retro_env.training.rl.learners import make_model
-from retro_env.training.rl.recipe import make_recipe
 
 SHORT = {"battles": 2, "rounds": 2, "max_ticks": 120}
 SMALL = {"buffer_size": 100}
@@ -42,7 +42,7 @@ MODELS = {
     "aim": lambda: DQN("MlpPolicy", make_vec_env("RetroAim-v0"), seed=0, **SMALL),
     "dodge": lambda: DQN("MlpPolicy", make_vec_env("RetroDodge-v0"), seed=0, **SMALL),
     "normalised": normalised,
-    "hints": lambda: make_model(make_recipe(hints=True), make_vec_env(attributes="adaptive"), 0),
+    "hints": lambda: make_model(make_config(hints=True), make_vec_env(attributes="adaptive"), 0),
 }
 
 
@@ -55,18 +55,18 @@ def test_the_compiled_policy_plays_the_very_battles_that_torch_does(name, tmp_pa
 
 
 @kernel
-def outputs_start(brain, values):
-    return infer(brain.network, values)
+def outputs_start(decoded, values):
+    return infer(decoded.network, values)
 
 
 @pytest.mark.parametrize("algorithm", [SAC, TD3])
 def test_raw_actions_agree_with_torch(algorithm, tmp_path):
     model = algorithm("MlpPolicy", make_vec_env(actions="raw"), seed=0, **SMALL)
-    brain = load_bot(export(model, tmp_path / "policy.npz")).pilot.parameters
+    decoded = load_bot(export(model, tmp_path / "policy.npz")).pilot.parameters
     for _ in range(20):
         observation, values = model.observation_space.sample(), np.full(VALUES, np.nan, np.float32)
         values[: len(observation)] = observation
-        outputs = values[outputs_start(brain, values) :][:4]
+        outputs = values[outputs_start(decoded, values) :][:4]
         np.testing.assert_allclose(
             outputs, model.predict(observation, deterministic=True)[0], atol=1e-5
         )

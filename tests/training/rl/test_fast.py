@@ -7,9 +7,9 @@ from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.policies import ActorCriticPolicy
 
 from retro_env.arena.settings import Settings
-from retro_env.control.actions import action_space
-from retro_env.control.observation import observation_space
 from retro_env.sb3 import make_vec_env
+from retro_env.spaces.actions import action_space
+from retro_env.spaces.observation import observation_space
 from retro_env.training.rl.duel_policy import DuelPolicy
 from retro_env.training.rl.fast.buffer import FastBuffer
 from retro_env.training.rl.fast.policy import FastPolicy

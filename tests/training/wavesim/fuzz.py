@@ -12,6 +12,7 @@ import zipfile
 from pathlib import Path
 
 from retro_env.agents.guns import evolved, learned
+from retro_env.agents.guns.loading import load_gun
 from retro_env.training.evolution import run
 from retro_env.training.wavesim.folders import Battle
 from retro_env.training.wavesim.recorder import record_battle
@@ -60,7 +61,7 @@ def main(folder, cases):
         aim(learned.LEARNED, read_recording(path))
 
     def shoot(path):
-        aim(evolved.load_gun(path), recording)
+        aim(load_gun(path), recording)
 
     def resume(path):
         state = run.read_checkpoint(path.parent)

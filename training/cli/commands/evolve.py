@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
+from retro_env.agents.validation import first_fault
 from retro_env.training.cli import options
 from retro_env.training.cli.commands.train import INTERRUPTED
 from retro_env.training.cli.output import note, percent, progress_bar
 from retro_env.training.files import PARTIAL_PREFIX, new_folder, require_new
 
 if TYPE_CHECKING:
-    from retro_env.training.evolution.run import Checkpoint, Recipe
+    from retro_env.training.evolution.run import Checkpoint, EvolutionConfig
 
 SIZES = {"knn": {"points": 256}, "tree": {"height": 8}}
 
@@ -37,8 +38,8 @@ def evolve(
     ] = False,
 ) -> None:
     """Evolve a gun on recorded battles."""
-    from retro_env.agents.guns.evolved import GENOME
     from retro_env.agents.guns.evolved.genome import KINDS, attribute_set
+    from retro_env.agents.guns.loading import GENOME
     from retro_env.control.names import choose
     from retro_env.training.evolution import run
     from retro_env.training.wavesim.recorder import battles_in
@@ -77,14 +78,13 @@ def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _recipe(layout: dict[str, Any], choices: dict[str, Any]) -> "Recipe":
+def _recipe(layout: dict[str, Any], choices: dict[str, Any]) -> "EvolutionConfig":
     from pydantic import ValidationError
 
-    from retro_env.agents.policies.policy import first_fault
-    from retro_env.training.evolution.run import Recipe
+    from retro_env.training.evolution.run import EvolutionConfig
 
     try:
-        return Recipe.model_validate({**choices, "layout": layout})
+        return EvolutionConfig.model_validate({**choices, "layout": layout})
     except ValidationError as error:
         raise ValueError(first_fault(error).replace("'layout.", "'")) from None
 

@@ -34,7 +34,7 @@ def retrain(
     if not force:
         require_new(out, options.FORCE_ADVICE)
     battles = battles_in(folder)
-    from retro_env.training.learning.train import sparring_battles, train
+    from retro_env.training.learned_gun.train import sparring_battles, train
 
     training, validation = hold_out(battles + sparring_battles(sparring))
     for battle in validation:

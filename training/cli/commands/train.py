@@ -14,7 +14,7 @@ from retro_env.training.files import new_folder, require_new
 
 if TYPE_CHECKING:
     from retro_env.training.evaluation.executor import Executor
-    from retro_env.training.rl.recipe import Recipe
+    from retro_env.training.rl.config import RunConfig
     from retro_env.training.rl.run import Progress, Run
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
@@ -101,7 +101,7 @@ def train(
         raise ValueError("Name the run to resume with --out.")
     if out is None:
         for each in seed or [0]:  # a mistake should leave no folder behind
-            launch.check(launch.make_recipe(**choices, seed=each))
+            launch.check(launch.make_config(**choices, seed=each))
     folder = out.expanduser() if out else new_folder("run")
     jobs = []
     for place, seeded in _seeded_folders(folder, seed or [], resume).items():
@@ -123,9 +123,9 @@ def train(
 
 
 def _choices(flags: dict[str, Any]) -> dict[str, Any]:
-    """The flags that were given and that belong in a recipe."""
+    """The flags that were given and that belong in a config."""
     from retro_env.control.names import spelling
-    from retro_env.control.observation import NAMES
+    from retro_env.spaces.observation import NAMES
 
     local = ("out", "seed", "resume", "battles", "save_every", "workers", "scheduler")
     choices = {
@@ -148,11 +148,11 @@ def _seeded_folders(folder: Path, seeds: list[int], resume: bool) -> dict[Path, 
     return {folder: {"seed": seeds[0]} if seeds else {}}
 
 
-def _train_with_bar(recipe: "Recipe", run: "Run", save_every: float) -> None:
+def _train_with_bar(config: "RunConfig", run: "Run", save_every: float) -> None:
     from retro_env.training.rl import launch
 
     before = run.read_progress()
-    if recipe.share_done(before.steps, before.seconds) >= 1:
+    if config.share_done(before.steps, before.seconds) >= 1:
         note(f"{run.folder} has its full length: give a greater --steps or --minutes to train on.")
     elif before.steps:
         note(f"Resuming {run.folder} from step {before.steps:,}.")
@@ -160,7 +160,7 @@ def _train_with_bar(recipe: "Recipe", run: "Run", save_every: float) -> None:
         task = bar.add_task("starting", total=1)
 
         def report(done: float, progress: "Progress") -> None:
-            shown = {"aim": "hit_rate", "dodge": "enemy_hit_rate"}.get(recipe.settings["actions"])
+            shown = {"aim": "hit_rate", "dodge": "enemy_hit_rate"}.get(config.settings["actions"])
             names = [name for name in ("win_rate", shown) if name in progress.curve]
             figures = [
                 f"{n.replace('_', ' ')} {percent(progress.curve[n][-1])}" for n in names if n
@@ -168,13 +168,13 @@ def _train_with_bar(recipe: "Recipe", run: "Run", save_every: float) -> None:
             text = ", ".join([f"{progress.steps:,} steps", *figures])
             bar.update(task, completed=done, description=text)
 
-        launch.train(recipe, run, report=report, save_seconds=save_every)
+        launch.train(config, run, report=report, save_seconds=save_every)
 
 
 def _conclude(run: "Run", battles: int, executor: "Executor") -> None:
     from retro_env.training.evaluation.battles import evaluate
     from retro_env.training.evaluation.players import find_player
-    from retro_env.training.evaluation.replay import save_replay
+    from retro_env.training.evaluation.watch import save_replay
 
     progress = run.read_progress()
     note(f"Saved {run.folder}: {progress.steps:,} steps in {progress.seconds:.0f} s.")

@@ -24,7 +24,7 @@ def watch(
 ) -> None:
     """Watch a policy or a bot fight, with its waves and what it has learned."""
     from retro_env.training.evaluation.players import find_player
-    from retro_env.training.evaluation.replay import MAX_FRAMES, frames, save_replay
+    from retro_env.training.evaluation.watch import MAX_FRAMES, frames, save_replay
 
     player = find_player(policy)
     battle: dict[str, Any] = {"first": first, "rounds": rounds, "seed": seed}

@@ -1,7 +1,7 @@
 """The element-wise work of a policy network, fused and vectorised.
 
 Arrays hold one row for each unit and one column for each sample, so every inner loop runs along
-the batch, however few options an action head has. The batch is a multiple of WIDTH. Head h owns
+the batch, however few options an action head has. The batch is a multiple of F32_LANES. Head h owns
 the rows from `edges[h]` to `edges[h + 1]`.
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 from retro_env.agents.policies.activations import exp, tanh
 from retro_env.jit.arithmetic import maximum, where
 from retro_env.jit.decorators import entry
-from retro_env.jit.lanes import WIDTH, load, spread, store, total
+from retro_env.jit.lanes import F32_LANES, broadcast, lane_sum, load, store
 from retro_env.jit.records import Array
 
 
@@ -19,8 +19,8 @@ def activate(units: Array, bias: Array, hidden: bool) -> None:
     """Add the bias and, in a hidden layer, apply tanh."""
     batch = units.shape[1]
     for row in range(len(units)):
-        shift = spread(bias[row])
-        for i in range(row * batch, (row + 1) * batch, WIDTH):
+        shift = broadcast(bias[row])
+        for i in range(row * batch, (row + 1) * batch, F32_LANES):
             sums = load(units, i) + shift
             store(units, i, tanh(sums) if hidden else sums)
 
@@ -30,12 +30,12 @@ def tanh_backward(units: Array, gradient: Array, bias_gradient: Array) -> None:
     """Replace `units` by their `gradient` carried back through tanh; sum that for the bias."""
     batch = units.shape[1]
     for row in range(len(units)):
-        sums = spread(0.0)
-        for i in range(row * batch, (row + 1) * batch, WIDTH):
+        sums = broadcast(0.0)
+        for i in range(row * batch, (row + 1) * batch, F32_LANES):
             below = load(gradient, i) * (1.0 - load(units, i) * load(units, i))
             store(units, i, below)
             sums += below
-        bias_gradient[row] = total(sums)
+        bias_gradient[row] = lane_sum(sums)
 
 
 @entry
@@ -46,9 +46,9 @@ def softmax(logits: Array, edges: Array, probs: Array, totals: Array, means: Arr
     """
     batch = logits.shape[1]
     for head in range(len(edges) - 1):
-        for column in range(0, batch, WIDTH):
+        for column in range(0, batch, F32_LANES):
             first, end = edges[head] * batch + column, edges[head + 1] * batch
-            top, sums, weighted = load(logits, first), spread(0.0), spread(0.0)
+            top, sums, weighted = load(logits, first), broadcast(0.0), broadcast(0.0)
             for i in range(first, end, batch):
                 top = maximum(top, load(logits, i))
             for i in range(first, end, batch):
@@ -69,8 +69,8 @@ def sample(probs: Array, edges: Array, draws: Array) -> None:
     """Turn uniform `draws` into actions, by inverting each head's cumulative distribution."""
     batch = probs.shape[1]
     for head in range(len(edges) - 1):
-        for column in range(0, batch, WIDTH):
-            draw, action = load(draws, head * batch + column), spread(0.0)
+        for column in range(0, batch, F32_LANES):
+            draw, action = load(draws, head * batch + column), broadcast(0.0)
             for row in range(edges[head], edges[head + 1] - 1):
                 draw -= load(probs, row * batch + column)
                 action += where(draw >= 0.0, 1.0, 0.0)
@@ -103,8 +103,8 @@ def softmax_backward(
     batch = logits.shape[1]
     for head in range(len(edges) - 1):
         for row in range(edges[head], edges[head + 1]):
-            option = spread(row - edges[head])
-            for column in range(0, batch, WIDTH):
+            option = broadcast(row - edges[head])
+            for column in range(0, batch, F32_LANES):
                 i, j = row * batch + column, head * batch + column
                 prob, taken = load(probs, i), where(load(actions, j) == option, 1.0, 0.0)
                 spreading = load(by_entropy, j) * prob * (load(logits, i) - load(means, j))

@@ -1,6 +1,6 @@
 """Tanh networks with hand-written gradients, each one node of torch's autograd graph.
 
-Matrices hold a column for each sample, and the batch is a multiple of WIDTH.
+Matrices hold a column for each sample, and the batch is a multiple of F32_LANES.
 """
 
 from collections.abc import Sequence

@@ -10,14 +10,14 @@ from stable_baselines3.common.torch_layers import FlattenExtractor
 from torch import Tensor, nn
 
 from retro_env.agents.policies.policy import action_heads
-from retro_env.jit.lanes import WIDTH
+from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.records import Array
 from retro_env.training.rl.fast.layers import CategoricalNetwork, Heads, Network, Pass, Scratch
 
 
 def _padded(rows: Tensor) -> Tensor:
     count = rows.shape[0]
-    rows, missing = rows.float().reshape(count, -1), -count % WIDTH
+    rows, missing = rows.float().reshape(count, -1), -count % F32_LANES
     return nn.functional.pad(rows, (0, 0, 0, missing)) if missing else rows
 
 

@@ -1,6 +1,6 @@
 """Exact nearest neighbours, by a SIMD scan over points of one byte an attribute.
 
-A store is a flat uint8 array of blocks: WIDTH points, a row of bytes for each attribute. With
+A store is a flat uint8 array of blocks: F32_LANES points, a row of bytes for each attribute. With
 k = sqrt(n) in seven dimensions a kd-tree must open much of itself anyway, and at a few cycles a
 point the scan needs no upkeep.
 """
@@ -9,15 +9,15 @@ import numpy as np
 
 from retro_env.jit.arithmetic import clamp, fma, maximum, minimum, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, bits, count_bits, load, members, spread, store
+from retro_env.jit.lanes import F32_LANES, bits, broadcast, count_bits, load, set_bits, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 
 MAX_POINTS = 32_768
 GROUPS = 256  # k may be at most this
 FAR = 3e38
-LANE_NUMBERS = np.arange(WIDTH, dtype=np.float32)
-distance_space = scratch(np.float32, MAX_POINTS + WIDTH)
+LANE_NUMBERS = np.arange(F32_LANES, dtype=np.float32)
+distance_space = scratch(np.float32, MAX_POINTS + F32_LANES)
 index_space = scratch(np.uint16, MAX_POINTS)
 group_space = scratch(np.float32, GROUPS)
 
@@ -25,7 +25,7 @@ group_space = scratch(np.float32, GROUPS)
 @kernel
 def cell(rows: int, point: int, row: int) -> int:
     """Where a point's byte lies in a store with `rows` rows a block."""
-    return (point & -WIDTH) * rows + row * WIDTH + (point & (WIDTH - 1))
+    return (point & -F32_LANES) * rows + row * F32_LANES + (point & (F32_LANES - 1))
 
 
 @kernel
@@ -43,7 +43,7 @@ def put(points: Array, rows: int, point: int, fractions: tuple[float, ...]) -> N
 @kernel
 def count_within(values: Array, count: int, limit: float) -> int:
     within = 0
-    for start in range(0, count, WIDTH):
+    for start in range(0, count, F32_LANES):
         within += count_bits(bits(load(values, start) <= limit))
     return within
 
@@ -75,11 +75,11 @@ def choose_least(distances: Array, count: int, least: Array, found: Array, squar
     for group in range(minimum(count, GROUPS)):
         limit = maximum(limit, least[group])
     _, limit = bracket(least, minimum(count, GROUPS), k, limit, k >> 3)
-    for start in range(0, count, WIDTH):
-        for point in members(start, bits(load(distances, start) <= limit)):
+    for start in range(0, count, F32_LANES):
+        for point in set_bits(start, bits(load(distances, start) <= limit)):
             distances[kept], indices[kept] = distances[point], point
             kept += 1
-    store(distances, kept, spread(FAR))
+    store(distances, kept, broadcast(FAR))
 
     low, high = bracket(distances, kept, k, limit, 0)
     ties, taken = k - count_within(distances, kept, low), 0
@@ -109,17 +109,17 @@ def find_nearest(
     arbitrary, ties go to the later point, and `1 <= len(found) <= min(count, GROUPS)`.
     """
     distances, least = distance_space(), group_space()
-    for start in range(0, GROUPS, WIDTH):
-        store(least, start, spread(FAR))
-    for start in range(0, count, WIDTH):
-        total = spread(0.0)
+    for start in range(0, GROUPS, F32_LANES):
+        store(least, start, broadcast(FAR))
+    for start in range(0, count, F32_LANES):
+        total = broadcast(0.0)
         for row in range(len(query)):
-            place = load(points, start * rows + row * WIDTH)
+            place = load(points, start * rows + row * F32_LANES)
             gap = fma(
                 place, scales[row] * (1.0 / 255.0), -scales[row] * clamp(query[row], 0.0, 1.0)
             )
             total = fma(gap, gap, total)
-        if start + WIDTH > count:
+        if start + F32_LANES > count:
             total = where(load(LANE_NUMBERS, 0) < count - start, total, FAR)
         store(distances, start, total)
         group = start & (GROUPS - 1)

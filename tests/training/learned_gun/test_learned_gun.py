@@ -6,8 +6,8 @@ import torch
 
 from retro_env.agents.guns.learned.state import CAPACITY, LEVELS, NEAR, SEARCHED
 from retro_env.agents.guns.learned.weights import gun_of, parse_weights, weights_content
-from retro_env.training.learning.lessons import study
-from retro_env.training.learning.train import batch_of, descend, first_model, loss_of
+from retro_env.training.learned_gun.dataset import collect
+from retro_env.training.learned_gun.train import batch_of, descend, first_model, loss_of
 from retro_env.training.wavesim.recorder import record_battle
 from retro_env.training.wavesim.replay import aim
 from retro_env.training.wavesim.scoring import flights_of, would_hit
@@ -30,20 +30,20 @@ def model(recordings):
 
 
 def test_the_compiled_gun_computes_what_torch_does(model, recordings):
-    lesson = study(recordings[1], model.export())
-    features, shots, _ = batch_of([(lesson, slice(None))])
-    errors = abs(model(features, shots).detach().numpy() - lesson.pages["logits"])
-    assert lesson.pages["logits"].std() > 0.1
+    dataset = collect(recordings[1], model.export())
+    features, shots, _ = batch_of([(dataset, slice(None))])
+    errors = abs(model(features, shots).detach().numpy() - dataset.examples["logits"])
+    assert dataset.examples["logits"].std() > 0.1
     assert np.quantile(errors, 0.99) < 1e-3  # now and then, an embedding rounds the other way
 
 
-def test_the_nearest_known_wave_is_always_a_witness(model, recordings):
-    lesson = study(recordings[1], model.export())
-    assert len(lesson.features) > CAPACITY
-    evidence = lesson.pages["evidence"][20::10]
+def test_the_nearest_known_wave_is_always_a_neighbour(model, recordings):
+    dataset = collect(recordings[1], model.export())
+    assert len(dataset.features) > CAPACITY
+    evidence = dataset.examples["evidence"][20::10]
     keys, queries = (
         LEVELS * model.embed(torch.tensor(features)).detach().numpy()[:, :SEARCHED]
-        for features in (lesson.features, evidence["context"][:, :32])
+        for features in (dataset.features, evidence["context"][:, :32])
     )
     rows, rounds = flights_of(recordings[1])["row"][20::10], recordings[1].round
     arrived = np.flatnonzero(rounds[:-100] == rounds[100:])
@@ -57,7 +57,7 @@ def test_a_saved_gun_hits_what_training_says(model, recordings):
     gun = gun_of(parse_weights(json.loads(json.dumps(weights_content(model.export())))))
     flights = flights_of(recordings[0])
     hits = would_hit(recordings[0], flights, aim(gun, recordings[0])[flights["row"]])
-    assert hits.mean() == study(recordings[0], model.export()).hit_rate
+    assert hits.mean() == collect(recordings[0], model.export()).hit_rate
 
 
 def test_descent_lowers_the_loss_on_a_battle_it_has_not_seen(recordings):
@@ -65,9 +65,9 @@ def test_descent_lowers_the_loss_on_a_battle_it_has_not_seen(recordings):
     model = first_model(recordings, seed=0)
 
     def loss():
-        lesson = study(unseen, model.export())
+        dataset = collect(unseen, model.export())
         return loss_of(
-            torch.tensor(lesson.pages["logits"].copy()), torch.tensor(lesson.targets * 1.0)
+            torch.tensor(dataset.examples["logits"].copy()), torch.tensor(dataset.targets * 1.0)
         )
 
     before = loss()

@@ -33,7 +33,7 @@ def _moments(player: Player, settings: dict[str, Any], seed: int) -> Iterator[tu
         for ended in steps(player.model, env, [seed], sample=False):
             yield env.arena, bool(ended[0])
     kept = {name: settings[name] for name in FIELD}
-    arena = Arena(Settings(**kept), autoreset=NEXT_STEP, player=player.bot, advising=True)
+    arena = Arena(Settings(**kept), autoreset=NEXT_STEP, player=player.bot, wants_hints=True)
     arena.reset([seed])
     while True:
         yield arena, bool(arena.step()[1])
@@ -56,7 +56,7 @@ def frames(
     number, shown = 1, -MAX_TICKS
     try:
         for arena, ended in _moments(player, settings, battle_seeds(seed, 1)[0]):
-            tick = arena.matches[0].world.tick
+            tick = arena.envs[0].world.tick
             if number >= first and tick - shown >= stride:
                 shown, arena.player_name = tick, player.name
                 yield screen.show(arena, 0)

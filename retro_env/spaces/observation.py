@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from gymnasium import spaces
 
-from retro_env.control.mind import Advice, Mind
+from retro_env.control.mind import Hints, Mind
 from retro_env.control.names import choose
 from retro_env.jit.arithmetic import clamp
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import WIDTH, load, store
+from retro_env.jit.lanes import F32_LANES, load, store
 from retro_env.jit.memory import assign, scratch, viewer
 from retro_env.jit.records import Array, Record, array, i32, new
 from retro_env.sight.attributes import Extras, Targeting, measure, measure_extras
@@ -20,7 +20,7 @@ from retro_env.sight.state import Sight
 class Attributes(Record):
     targeting: Targeting
     extras: Extras
-    advice: Advice
+    hints: Hints
 
 
 def _ranges(kind: type[Record], prefix: str = "") -> Iterator[tuple[str, tuple[float, float]]]:
@@ -35,10 +35,10 @@ def _ranges(kind: type[Record], prefix: str = "") -> Iterator[tuple[str, tuple[f
                 yield prefix + name, annotation.__metadata__[-2:]
 
 
-RANGES = dict(pair for kind in (Targeting, Extras, Advice) for pair in _ranges(kind))
+RANGES = dict(pair for kind in (Targeting, Extras, Hints) for pair in _ranges(kind))
 NAMES = tuple(RANGES)
 TARGETING = tuple(dict(_ranges(Targeting)))
-ADVISED = tuple(dict(_ranges(Advice)))
+HINTS = tuple(dict(_ranges(Hints)))
 PERCEPTUAL = (
     "distance",
     "gun_heat",
@@ -59,9 +59,9 @@ PERCEPTUAL = (
 SETS = {
     "targeting": TARGETING,
     "perceptual": PERCEPTUAL,
-    "adaptive": (*TARGETING, "hit_rate", "enemy_hit_rate", *ADVISED),
+    "adaptive": (*TARGETING, "hit_rate", "enemy_hit_rate", *HINTS),
 }
-ADVISER = "champion"  # the bot whose learning the advised attributes show
+HINT_BOT = "champion"  # the bot whose learning the advised attributes show
 
 COUNT, TARGETING_COUNT = len(NAMES), len(TARGETING)
 SCALES = np.array([1 / high for _, high in RANGES.values()], np.float32)
@@ -90,8 +90,8 @@ def attribute_names(attributes: str | Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def needs_adviser(names: Sequence[str]) -> bool:
-    return not set(names).isdisjoint(ADVISED)
+def needs_hints(names: Sequence[str]) -> bool:
+    return not set(names).isdisjoint(HINTS)
 
 
 def select(names: Sequence[str]) -> Selection:
@@ -109,7 +109,7 @@ def observation_space(names: Sequence[str]) -> spaces.Box:
 def gather(sight: Sight, mind: Mind, selection: Selection, values: Array, out: Array) -> None:
     attributes = attributes_at(values.ctypes.data)
     measure_extras(sight, attributes.extras)
-    assign(attributes.advice, mind.advice)
+    assign(attributes.hints, mind.hints)
     for index in range(selection.count):
         column = selection.columns[index]
         out[index] = clamp(values[column] * SCALES[column], LOWS[column], 1.0)
@@ -119,7 +119,7 @@ def gather(sight: Sight, mind: Mind, selection: Selection, values: Array, out: A
 def present(sight: Sight, mind: Mind, selection: Selection, values: Array, out: Array) -> None:
     """`values` is an `attribute_space` that starts with the measured targeting attributes."""
     if selection.default:
-        for start in range(0, TARGETING_COUNT, WIDTH):
+        for start in range(0, TARGETING_COUNT, F32_LANES):
             store(
                 out, start, clamp(load(values, start) * load(SCALES, start), load(LOWS, start), 1.0)
             )

@@ -1,10 +1,9 @@
-"""A movement that keeps no state, and the bot made of it and the perceptual gun."""
+"""A movement that keeps no state."""
 
-from retro_env.agents.guns.evolved import PERCEPTUAL
-from retro_env.control.bot import Bot, Part
+from retro_env.control.bot import Part
 from retro_env.control.mind import Mind
 from retro_env.control.steering import approach_for, keep_orbit
-from retro_env.jit.arithmetic import copysign, maximum, nearest
+from retro_env.jit.arithmetic import copysign, maximum, rint
 from retro_env.jit.random import uniform
 from retro_env.sight.state import Sight
 from retro_env.sight.tracking import STILL
@@ -24,7 +23,7 @@ def skipper(sight: Sight, mind: Mind) -> None:
     chance, goal = uniform(mind.random), MAX_SPEED
     if speed < STILL:
         direction = copysign(1.0, chance - 0.5)
-    elif abs(speed - nearest(speed)) > STILL:
+    elif abs(speed - rint(speed)) > STILL:
         goal = maximum(speed - 2.0, 0.0)
     elif chance * DASH * maximum(sight.distance, 300.0) < 1.0:
         goal = maximum(speed - 1.5, 0.0)
@@ -32,4 +31,3 @@ def skipper(sight: Sight, mind: Mind) -> None:
 
 
 SKIPPER = Part(skipper, waves=False)
-RETROGIRL = Bot(SKIPPER, PERCEPTUAL)

@@ -12,19 +12,19 @@ from retro_env.agents.guns.evolved.genome import (
     SEVEN_BITS,
     Layout,
 )
-from retro_env.agents.guns.neighbours import FAR, LANE_NUMBERS, cell
-from retro_env.control import observation
+from retro_env.agents.neighbours.search import FAR, LANE_NUMBERS, cell
 from retro_env.jit.arithmetic import fma, minimum, where
 from retro_env.jit.decorators import entry, kernel
-from retro_env.jit.lanes import WIDTH, load, spread, store
+from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array, f32, i32, new
+from retro_env.spaces import observation
 
 LEVELS = 256  # of a GuessFactor; a tree has every other one
-lane_space, distance_space = scratch(np.float32, WIDTH), scratch(np.float32, MAX_POINTS)
+lane_space, distance_space = scratch(np.float32, F32_LANES), scratch(np.float32, MAX_POINTS)
 
 
-class Brain(Record):
+class DecodedGenome(Record):
     tree: bool
     stateless: bool
     count: int  # of attributes
@@ -46,54 +46,56 @@ def factor_at(level: int) -> float:
 
 
 @kernel
-def grow_points(brain: Brain, genome: Array) -> None:
-    count = brain.count
-    for point in range(-(-brain.cells // WIDTH) * WIDTH):
-        real = point < brain.cells
+def grow_points(decoded: DecodedGenome, genome: Array) -> None:
+    count = decoded.count
+    for point in range(-(-decoded.cells // F32_LANES) * F32_LANES):
+        real = point < decoded.cells
         start, constant = count + point * real * (count + 1), 0.0
         for axis in range(count):
             weight, place = (genome[axis] / 255.0) ** 2, genome[start + axis] / 255.0
-            brain.planes[cell(count + 1, point, axis)] = -2.0 * weight * place
+            decoded.planes[cell(count + 1, point, axis)] = -2.0 * weight * place
             constant += weight * place * place
-        brain.planes[cell(count + 1, point, count)] = constant if real else FAR
-        brain.levels[point] = genome[start + count]
+        decoded.planes[cell(count + 1, point, count)] = constant if real else FAR
+        decoded.levels[point] = genome[start + count]
 
 
 @kernel
-def grow_tree(brain: Brain, genome: Array) -> None:
+def grow_tree(decoded: DecodedGenome, genome: Array) -> None:
     """A node splits what its ancestors leave of an attribute's range, so no branch is cut off."""
-    inner = brain.cells - 1
+    inner = decoded.cells - 1
     for node in range(inner):
-        axis, low, high, child = (genome[2 * node] & SEVEN_BITS) % brain.count, 0.0, 1.0, node
+        axis, low, high, child = (genome[2 * node] & SEVEN_BITS) % decoded.count, 0.0, 1.0, node
         while child:
             parent = (child - 1) // 2
-            if brain.axes[parent] == axis and child % 2:
-                high = min(high, brain.splits[parent])
-            elif brain.axes[parent] == axis:
-                low = max(low, brain.splits[parent])
+            if decoded.axes[parent] == axis and child % 2:
+                high = min(high, decoded.splits[parent])
+            elif decoded.axes[parent] == axis:
+                low = max(low, decoded.splits[parent])
             child = parent
-        brain.axes[node] = axis
-        brain.splits[node] = low + (1 + (genome[2 * node + 1] & SEVEN_BITS)) / 128 * (high - low)
-    for leaf in range(brain.cells):
-        brain.levels[leaf] = 2 * (genome[2 * inner + leaf] & SEVEN_BITS)
+        decoded.axes[node] = axis
+        decoded.splits[node] = low + (1 + (genome[2 * node + 1] & SEVEN_BITS)) / 128 * (high - low)
+    for leaf in range(decoded.cells):
+        decoded.levels[leaf] = 2 * (genome[2 * inner + leaf] & SEVEN_BITS)
 
 
 @entry
-def _grow(brain: Brain, genome: Array) -> None:
-    if brain.tree:
-        grow_tree(brain, genome)
+def _grow(decoded: DecodedGenome, genome: Array) -> None:
+    if decoded.tree:
+        grow_tree(decoded, genome)
     else:
-        grow_points(brain, genome)
+        grow_points(decoded, genome)
 
 
 @kernel
-def nearest_point(brain: Brain, values: Array, distances: Array) -> int:
+def nearest_point(decoded: DecodedGenome, values: Array, distances: Array) -> int:
     """Also gives each point's squared distance, less a constant. A SIMD scan needs no kd-tree."""
-    count, least, starts = brain.count, spread(FAR), spread(0.0)
-    for start in range(0, brain.cells, WIDTH):
-        distance = load(brain.planes, cell(count + 1, start, count))
+    count, least, starts = decoded.count, broadcast(FAR), broadcast(0.0)
+    for start in range(0, decoded.cells, F32_LANES):
+        distance = load(decoded.planes, cell(count + 1, start, count))
         for axis in range(count):
-            distance = fma(load(brain.planes, cell(count + 1, start, axis)), values[axis], distance)
+            distance = fma(
+                load(decoded.planes, cell(count + 1, start, axis)), values[axis], distance
+            )
         store(distances, start, distance)
         starts = where(distance < least, start, starts)
         least = minimum(distance, least)
@@ -101,37 +103,39 @@ def nearest_point(brain: Brain, values: Array, distances: Array) -> int:
     store(lows, 0, least)
     store(points, 0, starts + load(LANE_NUMBERS, 0))
     best, lowest = points[0], lows[0]
-    for index in range(1, WIDTH):
+    for index in range(1, F32_LANES):
         best = where(lows[index] < lowest, points[index], best)
         lowest = minimum(lows[index], lowest)
     return int(best)
 
 
 @kernel
-def cell_of(brain: Brain, values: Array) -> int:
-    if not brain.tree:
-        return nearest_point(brain, values, distance_space())
+def cell_of(decoded: DecodedGenome, values: Array) -> int:
+    if not decoded.tree:
+        return nearest_point(decoded, values, distance_space())
     node = 0
-    while node < brain.cells - 1:
-        node = 2 * node + 1 + (values[brain.axes[node]] >= brain.splits[node])
-    return node - (brain.cells - 1)
+    while node < decoded.cells - 1:
+        node = 2 * node + 1 + (values[decoded.axes[node]] >= decoded.splits[node])
+    return node - (decoded.cells - 1)
 
 
-def blank_brain(layout: Layout) -> Brain:
+def blank_genome(layout: Layout) -> DecodedGenome:
     count, tree = len(layout.attributes), layout.kind == "tree"
-    brain = new(Brain, tree=tree, stateless=layout.stateless, count=count, cells=layout.cells)
+    decoded = new(
+        DecodedGenome, tree=tree, stateless=layout.stateless, count=count, cells=layout.cells
+    )
     lows, highs = np.transpose([observation.RANGES[name] for name in layout.attributes])
-    brain.columns[:count] = [observation.NAMES.index(name) for name in layout.attributes]
-    brain.lows[:count], brain.spans[:count] = lows, highs - lows
-    return brain
+    decoded.columns[:count] = [observation.NAMES.index(name) for name in layout.attributes]
+    decoded.lows[:count], decoded.spans[:count] = lows, highs - lows
+    return decoded
 
 
-def express(layout: Layout, genome: Array) -> Brain:
+def decode_genome(layout: Layout, genome: Array) -> DecodedGenome:
     """Any bytes of the right size will do."""
     if genome.shape != (layout.size,) or genome.dtype != np.uint8:
         raise ValueError(
             f"This layout takes {layout.size} bytes; got {genome.shape} {genome.dtype}."
         )
-    brain = blank_brain(layout)
-    _grow(brain, genome.copy())
-    return brain
+    decoded = blank_genome(layout)
+    _grow(decoded, genome.copy())
+    return decoded

@@ -21,7 +21,7 @@ from retro_env.agents.guns.learned.state import (
     VOTING_HEADS,
     Weights,
 )
-from retro_env.jit.lanes import WIDTH
+from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.records import Array, new
 
 INPUT_DROPOUT, DROPOUT = 0.05, 0.15  # in the planner, which could otherwise learn bots by heart
@@ -36,7 +36,7 @@ def positive(value: Tensor) -> Tensor:
 
 
 def tally(places: Tensor, weights: Tensor) -> Tensor:
-    """From places (shots, witnesses) and weights (shots, heads, witnesses): shots, heads, bins."""
+    """Places (shots, neighbours) and weights (shots, heads, neighbours) by shot, head and bin."""
     places = places.clamp(0.0, LAST_PLACE)[:, None]
     below, upper = places.long().expand_as(weights), weights * places.frac()
     empty = weights.new_zeros(*weights.shape[:2], BINS)
@@ -58,8 +58,8 @@ class Model(nn.Module):
         self.embedder_out = nn.Linear(FEATURES + state.EMBEDDER, EMBEDDING)
         self.planner_in = nn.Linear(state.CONTEXT, state.PLANNER)
         self.planner_out = nn.Linear(state.PLANNER, state.PLAN)
-        self.judge_in = nn.Linear(HEADS, WIDTH, bias=False)
-        self.judge_out = nn.Linear(WIDTH, 1, bias=False)
+        self.output_in = nn.Linear(HEADS, F32_LANES, bias=False)
+        self.output_out = nn.Linear(F32_LANES, 1, bias=False)
         # These are logarithms.
         self.focus = nn.Parameter(torch.tensor(FIRST_FOCUS).log())
         self.emphasis = nn.Parameter(torch.zeros(EMBEDDING, HEADS))
@@ -72,9 +72,9 @@ class Model(nn.Module):
             self.planner_out.weight *= 0.2
             self.emphasis[SEARCHED:] = -1.5
             # One unit starts as a sum of the votes, and one as the odds' base.
-            self.judge_in.weight[0] = torch.arange(HEADS).lt(NEAR_HEADS.stop) * 0.8
-            self.judge_out.weight[0, :2] = torch.tensor([1.0, -1.5])
-            self.planner_out.bias[state.MOOD + 1] = 2.0
+            self.output_in.weight[0] = torch.arange(HEADS).lt(NEAR_HEADS.stop) * 0.8
+            self.output_out.weight[0, :2] = torch.tensor([1.0, -1.5])
+            self.planner_out.bias[state.HIDDEN_BIAS + 1] = 2.0
 
     def metric(self) -> Tensor:
         """Neighbours are found by the searched axes alike, so their heads weigh those alike."""
@@ -94,14 +94,14 @@ class Model(nn.Module):
         keys, query = self.embed(features), self.embed(shots["context"][:, :FEATURES])
         scales = torch.cat([self.metric(), self.ageing.exp()[None], self.virtual.exp()[None]]).T
 
-        def weigh(witnesses: slice, heads: range) -> Tensor:
-            numbers = shots["number"][:, witnesses]
+        def weigh(neighbours: slice, heads: range) -> Tensor:
+            numbers = shots["number"][:, neighbours]
             gaps = keys.index_select(0, numbers.flatten()).view(*numbers.shape, -1) - query[:, None]
             focused = scales[heads] * focus[:, heads, None]
-            sides = torch.stack([shots["age"][:, witnesses], 1 - shots["real"][:, witnesses]], 1)
+            sides = torch.stack([shots["age"][:, neighbours], 1 - shots["real"][:, neighbours]], 1)
             root = torch.baddbmm(torch.ones(()), focused[..., EMBEDDING:], sides)
             root = torch.baddbmm(root, focused[..., :EMBEDDING], (gaps * gaps).mT)
-            return root.pow(-2).square() * shots["known"][:, None, witnesses]
+            return root.pow(-2).square() * shots["known"][:, None, neighbours]
 
         real, hits = slice(NEAR, NEAR + RECENT), slice(NEAR + RECENT, None)
         sizes = [len(state.FACTOR_HEADS), len(state.PLAYED_HEADS)]
@@ -126,7 +126,7 @@ class Model(nn.Module):
         )
         hidden = self.planner_in(functional.dropout(inputs, INPUT_DROPOUT, self.training)).relu()
         plan = self.planner_out(functional.dropout(hidden, DROPOUT, self.training))
-        prior, focus, trust, mood = plan.split([BINS, HEADS, HEADS, WIDTH], 1)
+        prior, focus, trust, hidden_bias = plan.split([BINS, HEADS, HEADS, F32_LANES], 1)
         shares = self.shares(features, shots, positive(focus))
 
         bins, blurs = torch.arange(BINS, dtype=torch.float32), torch.from_numpy(state.BLURS)
@@ -145,7 +145,7 @@ class Model(nn.Module):
         inputs = torch.cat(
             [votes, torch.stack([factors, (factors.abs() - 0.8).relu(), prior], 1)], 1
         )
-        return self.judge_out((self.judge_in(inputs.mT) + mood[:, None]).relu())[..., 0]
+        return self.output_out((self.output_in(inputs.mT) + hidden_bias[:, None]).relu())[..., 0]
 
     @torch.no_grad()
     def export(self) -> Weights:

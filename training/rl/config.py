@@ -11,12 +11,12 @@ from retro_env.agents.policies.policy import (
     MAX_LAYERS,
     MAX_UNITS,
     MAX_WEIGHTS,
-    first_fault,
     stored_settings,
 )
+from retro_env.agents.validation import first_fault
 from retro_env.arena.settings import Settings
 from retro_env.control.names import choose
-from retro_env.training.rl.models import env_id_of
+from retro_env.training.evaluation.models import env_id_of
 
 MAX_SAMPLES = 1 << 23  # in a rollout or a replay buffer
 MINUTES = 1.0  # of a run that is given no length
@@ -95,7 +95,7 @@ class Hyperparameters(Checked):
         return self
 
 
-class Recipe(Checked):
+class RunConfig(Checked):
     version: Literal[1] = 1
     command: str = ""
     env: str
@@ -138,11 +138,11 @@ class Recipe(Checked):
         return steps / self.steps if self.steps else seconds / (60 * (self.minutes or MINUTES))
 
 
-def make_recipe(**choices: Any) -> Recipe:
-    """From any of a Recipe's own fields, env settings and hyperparameters, by name."""
+def make_config(**choices: Any) -> RunConfig:
+    """From any of a RunConfig's own fields, env settings and hyperparameters, by name."""
     env = choose("env id", choices.pop("env", "RetroDuel-v0"), ENV_SETTINGS)
     algo = choose("algorithm", choices.pop("algo", "ppo"), DEFAULTS)
-    own = {name: choices.pop(name) for name in list(choices) if name in Recipe.model_fields}
+    own = {name: choices.pop(name) for name in list(choices) if name in RunConfig.model_fields}
     tuned = {
         name: choices.pop(name) for name in list(choices) if name in Hyperparameters.model_fields
     }
@@ -166,27 +166,27 @@ def make_recipe(**choices: Any) -> Recipe:
     length = {} if {"steps", "minutes"} & set(own) else {"minutes": MINUTES}
     fields = {"env": env, "algo": algo, "settings": stored_settings(settings), **own, **length}
     try:
-        return Recipe.model_validate(fields | {"hyperparameters": defaults | tuned})
+        return RunConfig.model_validate(fields | {"hyperparameters": defaults | tuned})
     except ValidationError as error:
         raise ValueError(f"{first_fault(error).rstrip('.')}.") from None
 
 
-def continued(saved: Recipe, **choices: Any) -> Recipe:
-    """The saved recipe with any new length. Any other choice must agree with it."""
+def continued(saved: RunConfig, **choices: Any) -> RunConfig:
+    """The saved config with any new length. Any other choice must agree with it."""
 
-    def flat(recipe: Recipe) -> dict[str, Any]:
-        fields = recipe.model_dump(exclude_none=True)
+    def flat(config: RunConfig) -> dict[str, Any]:
+        fields = config.model_dump(exclude_none=True)
         return fields.pop("settings") | fields.pop("hyperparameters") | fields
 
     before = flat(saved)
     if {"steps", "minutes"} & set(choices):
         before = {name: before[name] for name in before if name not in ("steps", "minutes")}
-    recipe = make_recipe(**before | choices | {"command": saved.command})
-    after = flat(recipe)
+    config = make_config(**before | choices | {"command": saved.command})
+    after = flat(config)
     for name in choices:
         if name not in ("steps", "minutes") and after.get(name) != before.get(name):
             raise ValueError(
                 f"This run has {name} {before.get(name)!r}, and only its length can change. "
                 "To train on from its weights with other settings, use --start."
             )
-    return recipe
+    return config

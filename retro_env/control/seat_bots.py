@@ -1,18 +1,18 @@
-"""The Python side of a Crew: it compiles bots and owns their memory."""
+"""The Python side of a Seat: it compiles bots and owns their memory."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from retro_env.control.actions import MODES
 from retro_env.control.bot import Bot, Part, compiled
 from retro_env.control.mind import Mind
-from retro_env.control.program import PILOT, Crew, Program
+from retro_env.control.program import PILOT, Program, Seat
 from retro_env.control.scripts import ScriptHost, ScriptMemory
+from retro_env.jit.block_records import BLOCK_SIZE, BlockArray
 from retro_env.jit.cache import layer_of
 from retro_env.jit.records import CACHE_LINE, Record, address, new, zeros
-from retro_env.jit.woven import LANES, Weave
+from retro_env.spaces.actions import MODES
 
 
 def parts_of(bot: Bot) -> list[Part | None]:
@@ -40,14 +40,14 @@ def bytes_per_duel(bots: Sequence[Bot]) -> int:
     return (-(-max(layout(bot)[1] for bot in bots) // CACHE_LINE) | 1) * CACHE_LINE
 
 
-class Roster:
+class SeatBots:
     """`duels` minds in one seat, each able to run any of `bots`."""
 
     def __init__(
-        self, bots: Sequence[Bot], duels: int, seat: int = 0, advising: bool = False
+        self, bots: Sequence[Bot], duels: int, side: int = 0, wants_hints: bool = False
     ) -> None:
         self.bots = list(bots)
-        self.minds = Weave(Mind, duels, spare=LANES * bytes_per_duel(bots))
+        self.minds = BlockArray(Mind, duels, spare=BLOCK_SIZE * bytes_per_duel(bots))
         self.rows = self.minds.rows
         self.programs = zeros(Program, len(bots))
         self.errors: list[BaseException] = []
@@ -62,19 +62,19 @@ class Roster:
         self._users_parts = sorted(each.__name__ for each in functions if not layer_of(each))
         self.may_fail = bool(self.hosts or self._users_parts)
         for number, bot in enumerate(bots):
-            self._compile(number, bot, advising)
+            self._compile(number, bot, wants_hints)
         self.set_weights(np.ones(len(bots)))
-        self.crew = new(
-            Crew,
+        self.seat = new(
+            Seat,
             minds=address(self.rows),
             stride=self.rows.strides[0],
             programs=address(self.programs),
             memory_stride=bytes_per_duel(bots),
             filled=self.programs["slots"]["function"].any(0),
-            seat=seat,
+            side=side,
         )
 
-    def _compile(self, number: int, bot: Bot, advising: bool) -> None:
+    def _compile(self, number: int, bot: Bot, wants_hints: bool) -> None:
         program, parts = self.programs[number], parts_of(bot)
         for slot, part, place in zip(program.slots, parts, layout(bot)[0], strict=True):
             slot.memory, slot.wiped = place
@@ -90,7 +90,10 @@ class Roster:
         program.power = 0.0 if isinstance(bot.gun.power, Part) else bot.gun.power
         program.watchful = bot.gun.watchful
         program.waves = bool(bot.actions) or any(part.waves for part in parts if part)
-        program.locks_radar, program.advising = bot.radar == "lock", advising or bot.advising
+        program.locks_radar, program.wants_hints = (
+            bot.radar == "lock",
+            wants_hints or bot.wants_hints,
+        )
 
     def set_weights(self, weights: Any) -> None:
         """The relative chance of each bot, from the next battle on."""

@@ -14,31 +14,31 @@ from torch.nn import functional
 
 from retro_env.agents.guns.learned.state import Evidence, Weights
 from retro_env.jit.records import Array, new
-from retro_env.training.learning.lessons import Lesson, study
-from retro_env.training.learning.model import Model
+from retro_env.training.learned_gun.dataset import Dataset, collect
+from retro_env.training.learned_gun.model import Model
 from retro_env.training.wavesim.folders import Battle
 from retro_env.training.wavesim.recorder import record_battle
 from retro_env.training.wavesim.recording import Recording
 from retro_env.training.wavesim.scoring import flights_of
 
 GROUP = 64  # battles replayed with the same weights
-RUN, RUNS = 96, 4  # a batch is a few runs of shots, since those of a run share their witnesses
+RUN, RUNS = 96, 4  # a batch is a few runs of shots, since those of a run share their neighbours
 MATRIX_RATE, LOGARITHM_RATE, WEIGHT_DECAY = 5e-3, 2e-2, 0.2
 GREED, SHARPNESS = 0.5, 4.0  # the weight of the soft hit rate in the loss, and its softness
 SPARRERS = ("simplebot", "surfer+learned")
 SEEDS = 1_000_000  # of the sparring battles, clear of those that evaluations use
-Run = tuple[Lesson, slice]
+Run = tuple[Dataset, slice]
 
 
 def batch_of(runs: Sequence[Run]) -> tuple[Tensor, dict[str, Tensor], Tensor]:
-    """The features of the ticks that are witnesses, the shots' evidence, and their targets."""
+    """The features of the ticks that are neighbours, the shots' evidence, and their targets."""
     features, numbers, count = [], [], 0
-    evidence = [lesson.pages["evidence"][shots] for lesson, shots in runs]
-    for (lesson, _), part in zip(runs, evidence, strict=True):
-        used = np.zeros(len(lesson.features), bool)
+    evidence = [dataset.examples["evidence"][shots] for dataset, shots in runs]
+    for (dataset, _), part in zip(runs, evidence, strict=True):
+        used = np.zeros(len(dataset.features), bool)
         used[part["number"]] = True
         numbers.append((np.cumsum(used) + count - 1)[part["number"]])
-        features.append(lesson.features[used])
+        features.append(dataset.features[used])
         count += len(features[-1])
 
     def joined(parts: list[Array]) -> Tensor:
@@ -47,7 +47,7 @@ def batch_of(runs: Sequence[Run]) -> tuple[Tensor, dict[str, Tensor], Tensor]:
     fields = {
         name: joined([part[name] for part in evidence]) for name in Evidence.dtype.names or ()
     }
-    targets = joined([lesson.targets[shots] for lesson, shots in runs]).float()
+    targets = joined([dataset.targets[shots] for dataset, shots in runs]).float()
     return joined(features), fields | {"number": joined(numbers)}, targets
 
 
@@ -60,7 +60,7 @@ def loss_of(logits: Tensor, targets: Tensor) -> Tensor:
 def first_model(recordings: Sequence[Recording], seed: int) -> Model:
     torch.manual_seed(seed)
     blank = new(Weights, doubt=1.0)
-    return Model(np.concatenate([study(each, blank).features[::16] for each in recordings]))
+    return Model(np.concatenate([collect(each, blank).features[::16] for each in recordings]))
 
 
 def descend(
@@ -86,11 +86,11 @@ def descend(
         ):
             options["lr"] = rate * min(1.0, 1.5 * (1.0 - turn / (epochs * count)))
         weights = model.export()
-        lessons = [study(recordings[index], weights) for index in groups[turn % count]]
+        datasets = [collect(recordings[index], weights) for index in groups[turn % count]]
         runs = [
-            (lesson, slice(start, start + RUN))
-            for lesson in lessons
-            for start in range(0, len(lesson.pages), RUN)
+            (dataset, slice(start, start + RUN))
+            for dataset in datasets
+            for start in range(0, len(dataset.examples), RUN)
         ]
         order = random.permutation(len(runs))
         for start in range(0, len(runs), RUNS):

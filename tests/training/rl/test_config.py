@@ -1,6 +1,6 @@
 import pytest
 
-from retro_env.training.rl.recipe import continued, make_recipe
+from retro_env.training.rl.config import continued, make_config
 
 
 @pytest.mark.parametrize(
@@ -26,11 +26,11 @@ from retro_env.training.rl.recipe import continued, make_recipe
 )
 def test_a_bad_choice_is_named(choices, message):
     with pytest.raises(ValueError, match=message):
-        make_recipe(**choices)
+        make_config(**choices)
 
 
 def test_only_the_length_changes_on_resuming():
-    saved = make_recipe(minutes=2, opponent=["walls"], gamma=0.9, league=True)
+    saved = make_config(minutes=2, opponent=["walls"], gamma=0.9, league=True)
     assert continued(saved) == saved
     longer = continued(saved, steps=10, algo="PPO", attributes="Targeting", gamma=0.9)
     assert longer == saved.model_copy(update={"steps": 10, "minutes": None})

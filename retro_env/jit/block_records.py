@@ -1,6 +1,6 @@
 """Records laid out for SIMD across duels.
 
-LANES woven records share a block, in which each field has a cache line: one word for each record.
+BLOCK_SIZE records share a block, in which each field has a cache line: one word for each record.
 A record's address is the block's plus its lane's word, so compiled code can use one like any other
 record, or the whole block as lanes (see blocks.py). Fields that are arrays of numbers, or records
 that are not woven, keep their own layout and lie one lane's after another.
@@ -27,18 +27,18 @@ from retro_env.jit.records import (
 )
 
 WORD_BYTES = 8
-LANES = CACHE_LINE // WORD_BYTES
+BLOCK_SIZE = CACHE_LINE // WORD_BYTES
 
 
 class Place(NamedTuple):
     item: Any  # a Record class, or a number's annotation
     shape: tuple[int, ...]
     offset: int  # of lane 0's
-    stride: int  # from one lane's to the next; 0 for woven records, which have their own
+    stride: int  # from one lane's to the next; 0 for block records, which have their own
     wiped: bool
 
 
-class Woven(Record):
+class BlockRecord(Record):
     """Its numbers are floats, ints and bools. One from `new` is lane 0 of a block of its own."""
 
     places: ClassVar[dict[str, Place]]
@@ -51,26 +51,26 @@ class Woven(Record):
         cls.places, cls.size = {}, 0
         for name, (item, shape, wiped) in fields_of(cls).items():
             size = np.dtype((dtype_of(item), shape)).itemsize
-            woven = isinstance(item, type) and issubclass(item, Woven)
+            woven = isinstance(item, type) and issubclass(item, BlockRecord)
             stride = 0 if woven else size + -size % WORD_BYTES
             if stride and stride % 1024 == 0:  # or the lanes would share cache sets
                 stride += CACHE_LINE
             cls.places[name] = Place(item, shape, cls.size, stride, wiped)
-            cls.size += LANES * stride or size
+            cls.size += BLOCK_SIZE * stride or size
             if stride > WORD_BYTES:
                 _follow_lane(name)
-        cls.lanes = [lane_dtype(cls, lane) for lane in range(LANES)]
+        cls.lanes = [lane_dtype(cls, lane) for lane in range(BLOCK_SIZE)]
         cls.scalars = [np.dtype((Scalar, dtype)) for dtype in cls.lanes]
         KINDS[cls.lanes[0]] = cls
         return cls.lanes[0]
 
 
-KINDS: dict[np.dtype[Any], type[Woven]] = {}
+KINDS: dict[np.dtype[Any], type[BlockRecord]] = {}
 
 
 @functools.cache
-def woven_kind(kind: Any) -> type[Woven] | None:
-    """The Woven class of a Numba record type, or of the items of an array of them."""
+def block_kind(kind: Any) -> type[BlockRecord] | None:
+    """The BlockRecord class of a Numba record type, or of the items of an array of them."""
     record = kind.dtype if isinstance(kind, types.NestedArray) else kind
     return KINDS.get(record.dtype) if isinstance(record, types.Record) else None
 
@@ -90,13 +90,13 @@ def _follow_lane(name: str) -> None:
 
     @lower_getattr(types.Record, name)
     def get(context: Any, builder: Any, record: Any, pointer: Any) -> Any:
-        kind = woven_kind(record)
+        kind = block_kind(record)
         if kind and kind.places[name].stride:
             pointer = shift_to_lane(builder, pointer, kind.places[name].stride)
         return record_getattr(context, builder, record, pointer, name)
 
 
-def lane_dtype(kind: type[Woven], lane: int) -> np.dtype[Any]:
+def lane_dtype(kind: type[BlockRecord], lane: int) -> np.dtype[Any]:
     """One lane's record, from the start of its block."""
     places = kind.places.values()
     items = [dtype_of(place.item) if place.stride else place.item.lanes[lane] for place in places]
@@ -109,7 +109,7 @@ def lane_dtype(kind: type[Woven], lane: int) -> np.dtype[Any]:
     return np.dtype(layout, align=True)
 
 
-def woven_at(address: int, kind: type[Woven], writeable: bool = True) -> Any:
+def woven_at(address: int, kind: type[BlockRecord], writeable: bool = True) -> Any:
     """The record that compiled code has at an address."""
     memory: Any = (ctypes.c_char * kind.size).from_address(address - address % CACHE_LINE)
     records = np.frombuffer(memory, kind.scalars[address % CACHE_LINE // WORD_BYTES])
@@ -118,22 +118,24 @@ def woven_at(address: int, kind: type[Woven], writeable: bool = True) -> Any:
 
 
 def blocks_for(count: int) -> int:
-    return -(-count // LANES)
+    return -(-count // BLOCK_SIZE)
 
 
-class Weave:
-    """`count` woven records, zeroed. `rows` holds their blocks, each followed by `spare` bytes."""
+class BlockArray:
+    """`count` block records, zeroed. `rows` holds their blocks, each followed by `spare` bytes."""
 
-    def __init__(self, kind: type[Woven], count: int, spare: int = 0) -> None:
+    def __init__(self, kind: type[BlockRecord], count: int, spare: int = 0) -> None:
         self.kind, self.count, self._spare = kind, count, spare
         self.rows = aligned_bytes(blocks_for(count), kind.size + CACHE_LINE + spare)
         strides = self.rows.strides[0], WORD_BYTES
-        # By block and lane; right for every field that is a number in a woven record.
-        self.columns: Array = np.ndarray((len(self.rows), LANES), kind.dtype, self.rows, 0, strides)
+        # By block and lane; right for every field that is a number in a block record.
+        self.columns: Array = np.ndarray(
+            (len(self.rows), BLOCK_SIZE), kind.dtype, self.rows, 0, strides
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy must be aligned too."""
-        return Weave, (self.kind, self.count, self._spare), self.rows
+        return BlockArray, (self.kind, self.count, self._spare), self.rows
 
     def __setstate__(self, rows: Array) -> None:
         self.rows[:] = rows
@@ -142,5 +144,5 @@ class Weave:
         return self.count
 
     def __getitem__(self, index: int) -> Any:
-        block, lane = divmod(range(self.count)[index], LANES)
+        block, lane = divmod(range(self.count)[index], BLOCK_SIZE)
         return np.ndarray(1, self.kind.scalars[lane], self.rows[block])[0]

@@ -7,8 +7,8 @@ from gymnasium import spaces
 from retro_env import ENV_SETTINGS
 from retro_env.agents.policies.policy import stored_settings
 from retro_env.arena.settings import Settings
-from retro_env.control.actions import MODES, action_space
-from retro_env.control.observation import SETS, observation_space
+from retro_env.spaces.actions import MODES, action_space
+from retro_env.spaces.observation import SETS, observation_space
 
 
 def env_id_of(settings: Settings) -> str:

@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 from retro_env.control.mind import GUESS_FACTORS, Intent
 from retro_env.control.steering import FAR
-from retro_env.jit.arithmetic import clamp, copysign, nearest, where
+from retro_env.jit.arithmetic import clamp, copysign, rint, where
 from retro_env.jit.decorators import kernel
 from retro_env.jit.records import Array
 from retro_env.sight.state import Sight
@@ -92,5 +92,5 @@ def obey(mode: int, manual_radar: bool, action: Array, sight: Sight, intent: Int
     elif mode == AIMS:
         intent.guess_factor = factor_at(action[0])
     else:
-        way = nearest((action[0] - ATTACKS // 2) / ATTACKS)
+        way = rint((action[0] - ATTACKS // 2) / ATTACKS)
         set_movement(sight, intent, way, action[0] - way * ATTACKS)

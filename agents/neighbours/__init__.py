@@ -1,0 +1,1 @@
+"""Nearest-neighbour statistics over waves, which guns and movements share."""

@@ -1,0 +1,1 @@
+"""What an agent sees and does: observations and action modes."""
