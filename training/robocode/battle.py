@@ -1,8 +1,8 @@
 """One battle in the engine: answering its percepts, and gathering what it reports."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from retro_env.training.robocode.cores import one_core
 from retro_env.training.robocode.engine import PROXY, Engine
 from retro_env.training.robocode.percepts import perceive
 from retro_env.training.robocode.referee import Referee
-from retro_env.training.robocode.roster import JavaRobot
+from retro_env.training.robocode.robots import PackedRobot
 from retro_env.training.robocode.wire import COMMAND, SEAT, SHOT, TANK, Frame
 from retro_env.training.wavesim.recording import Recording
 
 
-class Pilot(Protocol):
+class Driver(Protocol):
     """What drives a proxy, as `retro_env.Robot` does."""
 
     percept: Percept
@@ -27,14 +27,21 @@ class Pilot(Protocol):
     def act(self) -> Command: ...
 
 
+class Round(NamedTuple):
+    """What truly happened, from tick 0 to the first death."""
+
+    tanks: Array  # two of TANK for each tick
+    shots: Array  # of SHOT
+
+
 @dataclass
 class Battle:
-    """Its terms, then what the engine reported. Pairs are ours, then the other robot's."""
+    """Its settings, then what the engine reported. Pairs are ours, then the other robot's."""
 
     rounds: int
     size: tuple[int, int] = (800, 600)
     seed: int = 0
-    recorded: bool = False
+    recorded: bool = False  # whether `history` keeps every round, or only the latest
     wins: int = 0
     ticks: int = 0
     seconds: float = 0.0  # inside rounds
@@ -42,8 +49,8 @@ class Battle:
     shots: Array = field(default_factory=lambda: np.zeros(2, int))
     hits: Array = field(default_factory=lambda: np.zeros(2, int))
     skipped_turns: Array = field(default_factory=lambda: np.zeros(2, int))
-    faults: dict[int, str] = field(default_factory=dict)  # the other robot's first, by round
-    courses: list[tuple[Array, Array]] = field(default_factory=list)  # of TANK and SHOT, by round
+    faults: Sequence[dict[int, str]] = ()  # of each robot, by round
+    history: list[Round] = field(default_factory=list)
 
     def add_round(self, tanks: Array, shots: Array) -> None:
         self.wins += bool(tanks["alive"][-1, 0])
@@ -52,8 +59,9 @@ class Battle:
         self.shots += np.bincount(owners, minlength=2)
         self.hits += np.bincount(owners[shots["hit"] > 0], minlength=2)
         self.skipped_turns += tanks["skipped_turns"].sum(axis=0).astype(int)
-        if self.recorded:
-            self.courses.append((tanks, shots))
+        if not self.recorded:
+            self.history.clear()
+        self.history.append(Round(tanks, shots))
 
     def result(self) -> BattleResult:
         (shots, enemy_shots), (hits, enemy_hits) = self.shots.tolist(), self.hits.tolist()
@@ -63,7 +71,7 @@ class Battle:
         )
 
     def recording(self) -> Recording:
-        rounds = [_rows(number, *course) for number, course in enumerate(self.courses)]
+        rounds = [_rows(number, *each) for number, each in enumerate(self.history)]
         return Recording(self.size, *map(np.concatenate, zip(*rounds, strict=True)))
 
 
@@ -77,43 +85,58 @@ def _rows(number: int, tanks: Array, shots: Array) -> tuple[Array, ...]:
     return np.full(count, number), np.arange(count), np.stack(columns, axis=-1), shot, hit
 
 
-def play_battle(
+def turns(
     engine: Engine,
-    pilot: Pilot,
-    opponent: JavaRobot | Pilot,
+    robots: Sequence[PackedRobot],
+    percepts: Sequence[Percept],
     battle: Battle,
     on_round: Callable[[], None] = lambda: None,
+) -> Iterator[int]:
+    """Run `battle` and fill it in. There is one of `percepts` for each proxy among `robots`.
+
+    Yields a proxy's number whenever its percept is new. `answer` it before going on.
+    """
+    referee, places = Referee(robots, engine.install.java_version), list(map(address, percepts))
+    for percept in percepts:
+        percept.width, percept.height = battle.size
+        percept.round = 0
+    engine.start_battle(robots, battle.rounds, battle.size, battle.seed)
+    while True:
+        frame, payload = engine.receive()
+        if frame == Frame.PERCEPT:
+            proxy = int(SEAT.unpack_from(payload)[0])
+            perceive(np.frombuffer(payload), places[proxy])
+            yield proxy
+        elif frame == Frame.TANKS:
+            tanks, referee.live = np.frombuffer(payload, TANK).reshape(-1, 2), False
+        elif frame == Frame.SHOTS:
+            battle.add_round(tanks, np.frombuffer(payload, SHOT))
+        elif frame == Frame.ROUND:
+            battle.seconds += np.frombuffer(payload).item(1)
+            referee.round, referee.live = referee.round + 1, True
+            for percept in percepts:
+                percept.round = referee.round
+            on_round()
+        elif frame == Frame.RESULT:
+            referee.check_crashes(battle.rounds)
+            battle.scores, battle.faults = np.frombuffer(payload), referee.faults
+            return
+        else:
+            referee.hear(frame, payload)
+
+
+def answer(engine: Engine, command: Command) -> None:
+    engine.send(Frame.COMMAND, COMMAND.pack(*command))
+
+
+def play_battle(
+    engine: Engine, ours: PackedRobot | Driver, theirs: PackedRobot | Driver, battle: Battle
 ) -> Battle:
     """Fill in `battle`. After an error the engine is in mid-battle, and of no further use."""
-    if isinstance(opponent, JavaRobot):
-        pilots, referee = [pilot], Referee(opponent)
-    else:
-        pilots, referee = [pilot, opponent], Referee(PROXY)
-    for seated in pilots:
-        seated.percept.width, seated.percept.height = battle.size
-        seated.percept.round = 0
-    places = [address(seated.percept) for seated in pilots]
+    robots = [side if isinstance(side, PackedRobot) else PROXY for side in (ours, theirs)]
+    drivers = [side for side in (ours, theirs) if not isinstance(side, PackedRobot)]
+    percepts = [driver.percept for driver in drivers]
     with one_core(engine.process.pid) as rebalance:
-        engine.start_battle((PROXY, referee.robot), battle.rounds, battle.size, battle.seed)
-        while True:
-            frame, payload = engine.receive()
-            if frame == Frame.PERCEPT:
-                seat = int(SEAT.unpack_from(payload)[0])
-                perceive(np.frombuffer(payload), places[seat])
-                engine.send(Frame.COMMAND, COMMAND.pack(*pilots[seat].act()))
-            elif frame == Frame.TANKS:
-                tanks, referee.live = np.frombuffer(payload, TANK).reshape(-1, 2), False
-            elif frame == Frame.SHOTS:
-                battle.add_round(tanks, np.frombuffer(payload, SHOT))
-            elif frame == Frame.ROUND:
-                battle.seconds += np.frombuffer(payload).item(1)
-                referee.round, referee.live = referee.round + 1, True
-                for seated in pilots:
-                    seated.percept.round = referee.round
-                rebalance()
-                on_round()
-            elif frame == Frame.RESULT:
-                battle.scores, battle.faults = np.frombuffer(payload), referee.verdict()
-                return battle
-            else:
-                referee.hear(frame, payload)
+        for proxy in turns(engine, robots, percepts, battle, rebalance):
+            answer(engine, drivers[proxy].act())
+    return battle

@@ -1,47 +1,66 @@
 """Series of battles in the engine, summed up as `retro eval` sums up the simulator's."""
 
-import itertools
+import dataclasses
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retro_env.arena.robot import Robot
 from retro_env.arena.settings import MAX_ROUNDS, whole_number
 from retro_env.control.bot import Bot
 from retro_env.control.registry import BotSpec, find_bot
 from retro_env.sim.rules import MAX_FIELD, MIN_FIELD
+from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.players import find_player
-from retro_env.training.evaluation.results import Summary, summarise
 from retro_env.training.files import require_new
-from retro_env.training.robocode.battle import Battle, play_battle
-from retro_env.training.robocode.engine import Engine, EngineError, launch
 from retro_env.training.robocode.install import find_install
+from retro_env.training.robocode.jobs import Job, Played, play_job
+from retro_env.training.robocode.journal import Journal, bot_digest, digest, package_digest
+from retro_env.training.robocode.pool import end_idle_engines
 from retro_env.training.robocode.referee import RobotError
-from retro_env.training.robocode.roster import JavaRobot, Roster
+from retro_env.training.robocode.robots import PackedRobot, RobotIndex, damage_report, robot_of
+from retro_env.training.robocode.summary import BattleTotals, EngineSummary, summarise_battles
 from retro_env.training.wavesim.recording import write_recording
 
 MAX_BATTLES, MAX_RECORDED_ROUNDS, MAX_SEED = 100_000, 500, 2**62
+Side = Bot | PackedRobot
 
 
-@dataclass(frozen=True, kw_only=True)
-class EngineSummary(Summary):
-    skipped_turns: int
-    enemy_skipped_turns: int
-    enemy_faults: int  # rounds in which it threw an exception or had to be stopped
-    first_enemy_fault: str | None
-    ticks: int
-    ticks_per_second: float  # inside rounds
+@dataclass
+class Fixture:
+    """A battle to play, where its results go, and its totals once it is played."""
+
+    job: Job
+    key: str  # in the journal
+    recording: Path | None
+    replay: Path | None
+    totals: BattleTotals | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return [file for file in (self.recording, self.replay) if file]
 
 
 class Contest:
     """`policy` against Robocode `robots`, and against `opponents` of our own, in the real engine.
 
-    Making one checks everything, and starts nothing. `folders` add to the install's robots. Battle
-    i takes `seed + i`. `record` is a folder for a WaveSim recording of each battle.
+    Making one checks everything, and `play` plays it. An interrupted contest goes on where it
+    stopped when the same one is made and played again; `resumed` counts the battles that it keeps.
+
+    Args:
+        policy: Any player, or the path of a robot's jar.
+        robots: Class names, with or without a version. With no `robots` and no `opponents`, every
+            robot in `folders` is played.
+        folders: Folders of jars or loose classes, which add to the install's own robots.
+        home: An upstream install, in place of Debian's package.
+        seed: Battle i against each opponent takes `seed + i`.
+        record: A folder for a WaveSim recording of each battle.
+        replay: A GIF file for the last round of the first battle.
+        executor: Where the battles run. By default they run in this process, one by one.
     """
 
     def __init__(
@@ -58,6 +77,8 @@ class Contest:
         width: int = 800,
         height: int = 600,
         record: str | Path | None = None,
+        replay: str | Path | None = None,
+        executor: Executor | None = None,
     ) -> None:
         most = MAX_ROUNDS if record is None else MAX_RECORDED_ROUNDS
         self.rounds = whole_number("rounds", rounds, 1, most)
@@ -67,38 +88,76 @@ class Contest:
             whole_number("width", width, MIN_FIELD, MAX_FIELD),
             whole_number("height", height, MIN_FIELD, MAX_FIELD),
         )
-        self.install = find_install(home)
-        roster = Roster([*map(_folder, folders), self.install.robots])
-        self.rivals: dict[str, JavaRobot | Bot] = {
-            str(robot): robot for robot in map(roster.find, robots)
-        }
-        for number, spec in enumerate(opponents):
-            name = f"bot {number}" if isinstance(spec, Bot) else os.fspath(spec)
-            self.rivals[name] = find_bot(spec)
-        if not self.rivals:
-            raise ValueError("name at least one robot to fight, such as --robot sample.Walls")
-        player = find_player(policy)
-        if player.bot is None:
-            raise ValueError(
-                f"{player.name} plays only through an env: save it as a policy.npz with "
-                "retro_env.training.export, and name that file"
-            )
-        self.bot = player.bot
-        self.files = {} if record is None else self._name_files(Path(record).expanduser())
+        self.install, self.executor = find_install(home), executor or Executor(1)
+        self.name, self.policy = _find_policy(policy)
+        self.damaged: list[Path] = []  # jars among those to play that hold no robot
+        self.opponents = self._find_opponents(_several(robots), _several(opponents), folders)
+        self._journal = Journal()
+        self._fixtures = self._schedule(_path(home), _path(record), _path(replay))
+        self.resumed = self._resume()
 
-    def _name_files(self, folder: Path) -> dict[str, list[Path]]:
-        if folder.exists() and not folder.is_dir():
-            raise NotADirectoryError(f"{folder} is a file; recordings need a folder")
-        endings = ["", *(f"-{number + 1}" for number in range(1, self.battles))]
-        stems = {name: re.sub(r"[^\w.+-]+", "_", name).strip("._") for name in self.rivals}
-        files = {
-            name: [require_new(folder / f"{stem}{end}.npz", "record elsewhere") for end in endings]
-            for name, stem in stems.items()
-        }
-        distinct = {file.name.casefold() for names in files.values() for file in names}
-        if len(distinct) < len(files) * self.battles:
+    def _find_opponents(
+        self, robots: list[str], bots: list[BotSpec], folders: Iterable[str | Path]
+    ) -> dict[str, Side]:
+        folders = _several(folders)
+        own = str(self.policy) if isinstance(self.policy, PackedRobot) else None
+        if robots or bots:
+            found = list(map(RobotIndex([*folders, *self.install.robot_folders]).find, robots))
+        elif folders:
+            index = RobotIndex(folders)
+            found = [robot for name, robot in index.main_robots.items() if name != own]
+            self.damaged = index.damaged
+            if not found:
+                names = " or ".join(map(str, folders))
+                raise ValueError(f"there is no robot to fight in {names}: it takes jars or classes")
+        else:
+            raise ValueError(
+                "name at least one robot to fight, such as --robot sample.Walls, or a folder of "
+                "them with --robots"
+            )
+        opponents: dict[str, Side] = {str(robot): robot.packed() for robot in found}
+        if own in opponents and opponents[own] != self.policy:
+            raise ValueError(f"two different robots are called {own}: give one another version")
+        for number, spec in enumerate(bots):
+            name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else f"bot {number}"
+            opponents[name] = find_bot(spec)
+        return opponents
+
+    def _schedule(
+        self, home: Path | None, record: Path | None, replay: Path | None
+    ) -> list[Fixture]:
+        if record and record.exists() and not record.is_dir():
+            raise NotADirectoryError(f"{record} is a file; recordings need a folder")
+        if replay and (replay.suffix.lower() != ".gif" or replay.is_dir()):
+            raise ValueError(f"a replay needs the name of a .gif file; got {replay}")
+        engine = self.install.digest()
+        shared = digest(package_digest(), engine, _side_digest(self.policy), self.rounds, self.size)
+        fixtures: list[Fixture] = []
+        for name, opponent in self.opponents.items():
+            stem, pairing = re.sub(r"[^\w.+-]+", "_", name).strip("._"), _side_digest(opponent)
+            for number in range(self.battles):
+                seed, ending = self.seed + number, f"-{number + 1}" if number else ""
+                files = record and record / f"{stem}{ending}.npz", None if fixtures else replay
+                sides = self.policy, opponent
+                job = Job(sides, name, self.rounds, self.size, seed, home, engine, bool(record))
+                key = digest(shared, name, pairing, seed, list(map(str, files)))
+                fixtures.append(Fixture(job, key, *files))
+        if record and len({str(each.recording).casefold() for each in fixtures}) < len(fixtures):
             raise ValueError("two opponents would share a recording's name; record them apart")
-        return files
+        for folder in filter(None, [record, replay and replay.parent]):
+            _require_writable(folder)
+        return fixtures
+
+    def _resume(self) -> int:
+        """A battle's files are its own only if the journal has it, which is written first."""
+        for fixture in self._fixtures:
+            entry = self._journal.read(fixture.key)
+            if entry is None:
+                for file in fixture.files:
+                    require_new(file, "choose another place")
+            elif all(file.is_file() for file in fixture.files):
+                fixture.totals = BattleTotals.from_dict(entry)
+        return sum(fixture.totals is not None for fixture in self._fixtures)
 
     def play(
         self,
@@ -107,63 +166,79 @@ class Contest:
     ) -> list[EngineSummary]:
         """A row for each opponent. With `on_failure`, one that cannot fight is left out.
 
-        `report` is told the rounds played, and how many there are to play.
+        After each battle, `report` is told the rounds played, and how many there are to play.
         """
-        played, total = itertools.count(1), len(self.rivals) * self.battles * self.rounds
+        failed: set[str] = set()
 
-        def on_round() -> None:
-            report(next(played), total)
+        def fail(name: str, error: RobotError) -> None:
+            if on_failure is None or error.seat == 0:
+                raise error
+            if name not in failed:
+                failed.add(name)
+                on_failure(error)
 
-        robots = [rival for rival in self.rivals.values() if isinstance(rival, JavaRobot)]
-        rows, engine = [], None
-        with ExitStack() as stack:
-            for name in self.rivals:
-                engine = engine or stack.enter_context(launch(self.install, robots))
-                try:
-                    battles = [self._battle(engine, name, i, on_round) for i in range(self.battles)]
-                    rows.append(_summarise(name, battles))
-                except EngineError as error:
-                    if on_failure is None:
-                        raise
-                    stack.close()
-                    engine = None
-                    unnamed = RobotError(f"against {name}, {error}")
-                    on_failure(error if isinstance(error, RobotError) else unnamed)
-        return rows
+        for jar in self.damaged:
+            fail(str(jar), RobotError(damage_report(jar)))
+        waiting = [fixture for fixture in self._fixtures if fixture.totals is None]
+        total = len(self._fixtures)
+        try:
+            with closing(self.executor.map(play_job, [each.job for each in waiting])) as outcomes:
+                for done, fixture in enumerate(waiting, start=total - len(waiting) + 1):
+                    if isinstance(outcome := next(outcomes), RobotError):
+                        fail(fixture.job.opponent, outcome)
+                    else:
+                        self._keep(fixture, outcome)
+                    report(done * self.rounds, total * self.rounds)
+        finally:
+            end_idle_engines()
+        return self._finish(failed)
 
-    def _battle(
-        self, engine: Engine, name: str, number: int, on_round: Callable[[], None]
-    ) -> Battle:
-        rival, seed = self.rivals[name], self.seed + number
-        battle = play_battle(
-            engine,
-            Robot(self.bot, 2 * seed),
-            rival if isinstance(rival, JavaRobot) else Robot(rival, 2 * seed + 1),
-            Battle(self.rounds, self.size, seed, recorded=bool(self.files)),
-            on_round,
+    def _keep(self, fixture: Fixture, played: Played) -> None:
+        self._journal.write(fixture.key, dataclasses.asdict(played.totals))
+        if fixture.recording and played.recording:
+            write_recording(fixture.recording, played.recording)
+        fixture.totals = played.totals
+
+    def _finish(self, failed: set[str]) -> list[EngineSummary]:
+        """After a failure the journal stays, so that another try plays only what is missing."""
+        battles: dict[str, list[BattleTotals]] = {}
+        for fixture in self._fixtures:
+            if fixture.totals and fixture.job.opponent not in failed:
+                battles.setdefault(fixture.job.opponent, []).append(fixture.totals)
+            if not failed:
+                self._journal.forget(fixture.key)
+                fixture.totals = None
+        return [summarise_battles(*row) for row in battles.items()]
+
+
+def _several(values: Any) -> list[Any]:
+    return [values] if isinstance(values, str | os.PathLike | Bot) else list(values)
+
+
+def _path(name: str | Path | None) -> Path | None:
+    return None if name is None else Path(name).expanduser().resolve()
+
+
+def _find_policy(policy: Any) -> tuple[str, Side]:
+    if isinstance(policy, str | os.PathLike) and str(policy).strip().lower().endswith(".jar"):
+        robot = robot_of(Path(str(policy).strip()).expanduser())
+        return str(robot), robot.packed()
+    player = find_player(policy)
+    if player.bot is None:
+        raise ValueError(
+            f"{player.name} plays only through an env: save it as a policy.npz with "
+            "retro_env.training.export, and name that file"
         )
-        if self.files:
-            write_recording(self.files[name][number], battle.recording())
-            battle.courses.clear()
-        return battle
+    return player.name, player.bot
 
 
-def _folder(name: str | Path) -> Path:
-    folder = Path(name).expanduser()
-    if not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is not a folder of robot jars")
-    return folder
+def _side_digest(side: Side) -> str:
+    return digest(vars(side)) if isinstance(side, PackedRobot) else bot_digest(side)
 
 
-def _summarise(name: str, battles: Sequence[Battle]) -> EngineSummary:
-    faults = [fault for battle in battles for fault in battle.faults.values()]
-    ticks = sum(battle.ticks for battle in battles)
-    return EngineSummary(
-        **vars(summarise(name, [battle.result() for battle in battles])),
-        skipped_turns=sum(battle.skipped_turns.item(0) for battle in battles),
-        enemy_skipped_turns=sum(battle.skipped_turns.item(1) for battle in battles),
-        enemy_faults=len(faults),
-        first_enemy_fault=faults[0] if faults else None,
-        ticks=ticks,
-        ticks_per_second=ticks / sum(battle.seconds for battle in battles),
-    )
+def _require_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise OSError(f"cannot write to {folder}: {error.strerror}") from None

@@ -2,10 +2,11 @@
 
 import functools
 import os
+import shutil
 import subprocess
 import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +16,14 @@ import numpy as np
 
 from retro_env.training.robocode.cores import one_core
 from retro_env.training.robocode.install import Install, NotInstalledError
-from retro_env.training.robocode.roster import JavaRobot
+from retro_env.training.robocode.robots import JAR, PackedRobot
 from retro_env.training.robocode.wire import HEADER, Frame
 
-PROXY = JavaRobot("retro.Proxy")
+PROXY = PackedRobot("retro.Proxy", "", {})
 
 _SOURCES = Path(__file__).with_name("java")
+_PROXY_PACKAGE = "retro/"  # the proxy is an ordinary robot, in the sandbox like any other
+_LOG = "java.log"
 _OPENED = (
     "java.base/sun.net.www.protocol.jar",
     "java.base/java.lang",  # to seed Math.random
@@ -44,17 +47,35 @@ class Engine:
     process: subprocess.Popen[bytes]
     reader: IO[bytes]
     writer: IO[bytes]
-    log: Path
+    install: Install
+    home: Path
+    battles: int = 0
 
     def start_battle(
         self,
-        robots: tuple[JavaRobot, JavaRobot],
+        robots: Sequence[PackedRobot],
         rounds: int,
         field: tuple[int, int] = (800, 600),
         seed: int = 0,
     ) -> None:
+        self._install_robots(robots)
         names = [part for robot in robots for part in (robot.name, robot.version)]
         self.send(Frame.BATTLE, "\n".join(map(str, [rounds, *field, seed, *names])).encode())
+
+    def _install_robots(self, robots: Sequence[PackedRobot]) -> None:
+        """Fresh copies of these alone, so that no battle sees the data that another has saved."""
+        self.battles += 1
+        folder, files = self.home / "robots", {}
+        shutil.rmtree(folder)
+        for seat, robot in enumerate(robots):
+            jar = f"{self.battles}-{seat}.jar"  # Java remembers a jar by its name
+            if robot not in robots[:seat]:
+                files |= {jar if name == JAR else name: code for name, code in robot.files.items()}
+        link = _compile(self.install)
+        files |= {name: link[name] for name in link if name.startswith(_PROXY_PACKAGE)}
+        for name, code in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(code)
 
     def send(self, frame: Frame, payload: bytes) -> None:
         try:
@@ -78,34 +99,34 @@ class Engine:
         return frame, payload
 
     def _ended(self) -> EngineError:
-        said = self.log.read_text(errors="replace").splitlines()
+        said = (self.home / _LOG).read_text(errors="replace").splitlines()
         causes = [line for line in said if line.strip() and not line.startswith(_CHATTER)]
         summary = "; ".join(causes[-_SAID_LINES:])
         return EngineError(f"Robocode ended with status {self.process.wait()}: {summary!r}")
 
 
 @contextmanager
-def launch(install: Install, robots: Iterable[JavaRobot], timing: bool = False) -> Iterator[Engine]:
-    """A host that knows `robots` and the proxy, or one for `timing` battles without the proxy.
+def launch(install: Install, timing: bool = False) -> Iterator[Engine]:
+    """A host for any number of battles. One for `timing` does not hold or record them.
 
-    The JVM is killed on leaving the block. If Python dies first, it ends on its closed pipe.
+    The JVM is killed on leaving the block. If Python dies first, it tidies up and ends by itself.
     """
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="retro-")))
-        _furnish(home, install, robots, _TIMING_TURN_NANOS if timing else _PACED_TURN_NANOS)
-        log = home / "java.log"
-        with log.open("wb") as errors, one_core() if timing else nullcontext():
+        _furnish(home, install, _TIMING_TURN_NANOS if timing else _PACED_TURN_NANOS)
+        with (home / _LOG).open("wb") as errors, one_core() if timing else nullcontext():
             process = subprocess.Popen(
                 _host_command(install, home, timing),
                 cwd=home,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
+                start_new_session=True,  # Ctrl-C is for Python, and must not look like a crash
             )
             stack.callback(_end, process)
         assert process.stdout and process.stdin
-        engine = Engine(process, process.stdout, process.stdin, log)
-        _require_sandbox(engine, install)
+        engine = Engine(process, process.stdout, process.stdin, install, home)
+        _require_sandbox(engine)
         yield engine
 
 
@@ -116,25 +137,20 @@ def _end(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def _furnish(home: Path, install: Install, robots: Iterable[JavaRobot], turn_ns: int) -> None:
+def _furnish(home: Path, install: Install, turn_ns: int) -> None:
     for folder in ("config", "robots"):
         (home / folder).mkdir()
     (home / "config/robocode.properties").write_text(f"robocode.cpu.constant={turn_ns}\n")
-    for robot in {robot.source: robot for robot in robots}.values():
-        robot.copy_to(home / "robots")
     # A jar, because the JDK looks for service files in every folder of the class path, in the name
     # of whichever robot first formats a date, and the sandbox expels that robot for it.
     with zipfile.ZipFile(home / "link.jar", "w") as jar:
         for name, code in _compile(install).items():
-            if name.parts[0] == "retro":  # the proxy, an ordinary robot in the sandbox
-                (home / "robots" / name).parent.mkdir(exist_ok=True)
-                (home / "robots" / name).write_bytes(code)
-            else:
-                jar.writestr(name.as_posix(), code)
+            if not name.startswith(_PROXY_PACKAGE):
+                jar.writestr(name, code)
 
 
 @functools.cache
-def _compile(install: Install) -> dict[Path, bytes]:
+def _compile(install: Install) -> dict[str, bytes]:
     """The link's class files."""
     # As a module, the compiler is the same version as the JVM, and is in Debian's JRE too.
     javac = [install.java, "-XX:TieredStopAtLevel=1", "-m", "jdk.compiler/com.sun.tools.javac.Main"]
@@ -148,7 +164,7 @@ def _compile(install: Install) -> dict[Path, bytes]:
                 f"{install.java} could not compile the link; it needs a JDK:\n{said}"
             )
         files = Path(folder).rglob("*.class")
-        return {file.relative_to(folder): file.read_bytes() for file in files}
+        return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
 
 def _host_command(install: Install, home: Path, timing: bool) -> list[str]:
@@ -157,7 +173,7 @@ def _host_command(install: Install, home: Path, timing: bool) -> list[str]:
     command += ["-Djava.awt.headless=true", "-DNOSECURITY=false", f"-DWORKINGDIRECTORY={home}"]
     command += [f"-Dretro.timing={timing}"]
     command += [f"--add-opens={package}=ALL-UNNAMED" for package in _OPENED]
-    if 12 <= install.java_version <= 23:  # the versions that know this value
+    if install.java_version >= 12:  # Java 11 does not know this value
         command.append("-Djava.security.manager=allow")
     class_path = _class_path([home / "link.jar", *install.jars])
     return [*command, "-cp", class_path, "robocode.retro.Host", str(home)]
@@ -167,13 +183,10 @@ def _class_path(entries: Iterable[Path]) -> str:
     return os.pathsep.join(map(str, entries))
 
 
-def _require_sandbox(engine: Engine, install: Install) -> None:
+def _require_sandbox(engine: Engine) -> None:
     """Robocode only logs a failure to install its security manager, and carries on without."""
     frame, payload = engine.receive()
     while frame != Frame.READY:
         frame, payload = engine.receive()
-    if not np.frombuffer(payload)[0] and not install.verifies_robots():
-        raise EngineError(
-            f"this Robocode cannot sandbox robots on Java {install.java_version}: "
-            "use Java 23 or earlier, or a newer Robocode"
-        )
+    if not np.frombuffer(payload)[0]:
+        raise EngineError("Robocode could not start its sandbox, so no robot is run")

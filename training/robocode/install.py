@@ -1,18 +1,17 @@
 """Finding Java and Robocode."""
 
+import hashlib
 import os
 import re
 import shutil
 import subprocess
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
 DEBIAN_JAR = Path("/usr/share/java/robocode.jar")  # its manifest names the other jars
 DEBIAN_ROBOTS = Path("/usr/share/games/robocode/robots")
-OLDEST_JAVA = 11
-
-_VERIFIER = "net/sf/robocode/host/security/RobotClassVerifier.class"
+# Robocode's sandbox is a security manager, which Java 24 no longer has.
+OLDEST_JAVA, NEWEST_JAVA = 11, 23
 
 
 class NotInstalledError(FileNotFoundError):
@@ -26,10 +25,13 @@ class Install:
     jars: tuple[Path, ...]
     robots: Path
 
-    def verifies_robots(self) -> bool:
-        """Whether this Robocode sandboxes robots by itself, without Java's security manager."""
-        hosts = (jar for jar in self.jars if jar.name.startswith("robocode.host"))
-        return any(zipfile.Path(jar, _VERIFIER).exists() for jar in hosts)
+    @property
+    def robot_folders(self) -> list[Path]:
+        return [self.robots] if self.robots.is_dir() else []
+
+    def digest(self) -> str:
+        """Equal for two installs of one version."""
+        return hashlib.sha256(b"".join(jar.read_bytes() for jar in self.jars)).hexdigest()
 
 
 def find_install(home: str | Path | None = None) -> Install:
@@ -50,13 +52,16 @@ def find_install(home: str | Path | None = None) -> Install:
 def _find_java() -> tuple[str, int]:
     java_home = os.environ.get("JAVA_HOME")
     java = (java_home and shutil.which("java", path=Path(java_home, "bin"))) or shutil.which("java")
-    advice = f"install a JDK, version {OLDEST_JAVA} or later, and put it on PATH or in JAVA_HOME"
+    advice = (
+        f"Robocode needs a JDK from version {OLDEST_JAVA} to {NEWEST_JAVA}, such as 17 or 21, "
+        "on PATH or in JAVA_HOME"
+    )
     if not java:
         raise NotInstalledError(f"Java is not installed: {advice}")
     said = subprocess.run([java, "-version"], capture_output=True, text=True, errors="replace")
     version = re.search(r'version "(?:1\.)?(\d+)', said.stderr)
     if not version:
         raise NotInstalledError(f"{java} does not run: {advice}")
-    if int(version[1]) < OLDEST_JAVA:
+    if not OLDEST_JAVA <= int(version[1]) <= NEWEST_JAVA:
         raise NotInstalledError(f"{java} is Java {version[1]}: {advice}")
     return java, int(version[1])

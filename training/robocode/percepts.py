@@ -6,10 +6,10 @@ from retro_env.jit.records import Array
 from retro_env.jit.trig import absolute, sincos
 from retro_env.sim.bullets import report
 from retro_env.sim.percept import MAX_EVENTS, WAS_RAMMED, Percept, fill
-from retro_env.training.robocode.wire import Status, Told
+from retro_env.training.robocode.wire import Status, WireEvent
 
-percept_at, status_at, told_at = viewer(Percept), viewer(Status), viewer(Told)
-STATUS_BYTES, TOLD_BYTES = Status.dtype.itemsize, Told.dtype.itemsize
+percept_at, status_at, event_at = viewer(Percept), viewer(Status), viewer(WireEvent)
+STATUS_BYTES, EVENT_BYTES = Status.dtype.itemsize, WireEvent.dtype.itemsize
 
 
 @entry
@@ -28,15 +28,15 @@ def perceive(frame: Array, location: int) -> None:
     # The engine hands events out by priority. By kind, they follow the phases of a tick.
     percept.event_count = 0
     for kind in range(WAS_RAMMED + 1):
-        for offset in range(STATUS_BYTES, frame.nbytes - TOLD_BYTES + 1, TOLD_BYTES):
-            told = told_at(frame.ctypes.data + offset)
-            if told.kind == kind and percept.event_count < MAX_EVENTS:
+        for offset in range(STATUS_BYTES, frame.nbytes - EVENT_BYTES + 1, EVENT_BYTES):
+            sent = event_at(frame.ctypes.data + offset)
+            if sent.kind == kind and percept.event_count < MAX_EVENTS:
                 event = percept.events[percept.event_count]
                 event.kind, event.enemy_energy, event.bearing = (
                     kind,
-                    told.enemy_energy,
-                    told.bearing,
+                    sent.enemy_energy,
+                    sent.bearing,
                 )
-                report(event.bullet, told.bullet)
-                report(event.enemy_bullet, told.enemy_bullet)
+                report(event.bullet, sent.bullet)
+                report(event.enemy_bullet, sent.enemy_bullet)
                 percept.event_count += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from retro_env.training.robocode.engine import Engine, EngineError, launch
 from retro_env.training.robocode.install import find_install
-from retro_env.training.robocode.roster import JavaRobot, Roster
+from retro_env.training.robocode.robots import PackedRobot, RobotIndex
 from retro_env.training.robocode.wire import Frame
 
 
@@ -19,16 +19,14 @@ def ticks_per_second(
     `NotInstalledError`, a FileNotFoundError, without Java or Robocode.
     """
     install = find_install(home)
-    roster = Roster([install.robots])
-    robots = roster.find("sample.Crazy"), roster.find("sample.Walls")
-    with launch(install, robots, timing=True) as engine:
+    index = RobotIndex([install.robots])
+    robots = [index.find(name).packed() for name in ("sample.Crazy", "sample.Walls")]
+    with launch(install, timing=True) as engine:
         rates = [_time_battle(engine, robots, rounds, seed) for seed in range(warm_up + battles)]
     return float(np.median(rates[warm_up:]))
 
 
-def _time_battle(
-    engine: Engine, robots: tuple[JavaRobot, JavaRobot], rounds: int, seed: int
-) -> float:
+def _time_battle(engine: Engine, robots: list[PackedRobot], rounds: int, seed: int) -> float:
     engine.start_battle(robots, rounds, seed=seed)
     totals = np.zeros(2)
     while True:

@@ -17,7 +17,7 @@ SEAT = struct.Struct("<d")  # the start of a percept
 
 
 class Status(Record):
-    """A percept is one of these, then a `Told` for each event."""
+    """A percept is one of these, then a `WireEvent` for each event."""
 
     seat: float
     tick: float
@@ -39,19 +39,19 @@ class Status(Record):
     enemy_energy: float
 
 
-class ToldBullet(Record):
+class WireBullet(Record):
     x: float
     y: float
     heading: float
     power: float
 
 
-class Told(Record):
+class WireEvent(Record):
     """An `Event` of the simulator's, all in floats."""
 
     kind: float
-    bullet: ToldBullet
-    enemy_bullet: ToldBullet
+    bullet: WireBullet
+    enemy_bullet: WireBullet
     enemy_energy: float
     bearing: float
 
@@ -60,8 +60,12 @@ def _doubles(names: str) -> np.dtype:
     return np.dtype([(name, "<f8") for name in names.split()])
 
 
-TANK = _doubles("x y heading velocity energy alive skipped_turns")
-SHOT = _doubles("tick owner power heading hit")
+TANK = _doubles(
+    "x y heading gun_heading radar_heading velocity energy alive damage bonus skipped_turns"
+)  # `damage` and `bonus` are the round's score so far
+SHOT = _doubles(
+    "tick owner power heading hit last_tick"
+)  # in flight from `tick + 1` to `last_tick`
 
 
 class Frame(IntEnum):

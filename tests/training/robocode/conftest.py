@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -7,6 +6,7 @@ import pytest
 
 from retro_env.training.robocode import engine as hosts
 from retro_env.training.robocode.install import NotInstalledError, find_install
+from retro_env.training.robocode.journal import Journal
 
 
 @pytest.fixture(scope="session")
@@ -19,28 +19,41 @@ def install():
 
 @pytest.fixture(scope="module")
 def engine(install):
-    """A host for battles between two proxies."""
-    with hosts.launch(install, []) as running:
+    """A host that the tests of a module share."""
+    with hosts.launch(install) as running:
         yield running
 
 
 @pytest.fixture(scope="session")
-def jars(install, tmp_path_factory):
-    """The robots in robots/, packaged as for the RoboRumble. Spinner has two versions."""
-    classes, folder = tmp_path_factory.mktemp("classes"), tmp_path_factory.mktemp("my robots")
-    sources = sorted(Path(__file__).parent.glob("robots/trial/*.java"))
+def classes(install, tmp_path_factory):
+    """The robots in robots/, as loose classes."""
+    link, folder = tmp_path_factory.mktemp("link"), tmp_path_factory.mktemp("classes")
     for name, code in hosts._compile(install).items():
-        (classes / name).parent.mkdir(parents=True, exist_ok=True)
-        (classes / name).write_bytes(code)
+        (link / name).parent.mkdir(parents=True, exist_ok=True)
+        (link / name).write_bytes(code)
     javac = [install.java, "-XX:TieredStopAtLevel=1", "-m", "jdk.compiler/com.sun.tools.javac.Main"]
-    path = hosts._class_path([classes, *install.jars])
-    subprocess.run([*javac, "-nowarn", "-cp", path, "-d", classes, *sources], check=True)
-    for name, version in [*((source.stem, "1.0") for source in sources), ("Spinner", "2.0b")]:
+    path, sources = hosts._class_path([link, *install.jars]), Path(__file__).parent.rglob("*.java")
+    subprocess.run([*javac, "-nowarn", "-cp", path, "-d", folder, *sources], check=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def jars(classes, tmp_path_factory):
+    """The same, packed as for the RoboRumble. Spinner has two versions."""
+    folder = tmp_path_factory.mktemp("my robots")
+    versions = [(file.stem, "1.0") for file in classes.glob("trial/*.class")]
+    for name, version in [*versions, ("Spinner", "2.0b")]:
         with zipfile.ZipFile(folder / f"trial.{name}_{version}.jar", "w") as jar:
             jar.write(classes / f"trial/{name}.class", f"trial/{name}.class")
             jar.writestr(
                 f"trial/{name}.properties",
                 f"robot.classname=trial.{name}\r\nrobot.version={version}\r\nrobocode.version=1.9\r\n",
             )
-    shutil.rmtree(classes)
     return folder
+
+
+@pytest.fixture(autouse=True)
+def journal(tmp_path, monkeypatch):
+    """The folder of the journal, which no other test has written to."""
+    monkeypatch.setattr(Journal, "root", staticmethod(lambda: tmp_path / "journal"))
+    return tmp_path / "journal"

@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -30,20 +31,21 @@ def test_the_command_with_an_upstream_layout_and_robot_jars(install, jars, tmp_p
     names = [
         "sample.walls",
         "trial.Spinner_2.0b",
-        "trial.Dawdler",
+        "trial.Glutton",
         "trial.Stumbler",
         "trial.Diarist",
     ]
     flags = ["--home", home, "--robots", jars, "--record", out, "--rounds", 3, "--battles", 2]
+    flags += ["--workers", 1]
     arguments = ["robocode", "orbiter+linear", "--robot", *names, *map(str, flags), "--json"]
     ran = CliRunner().invoke(build(), arguments, catch_exceptions=False)
 
-    rows = walls, spinner, dawdler, stumbler, _ = json.loads(ran.stdout)
+    rows = walls, spinner, glutton, stumbler, _ = json.loads(ran.stdout)
     assert (walls["opponent"], spinner["opponent"]) == ("sample.Walls", "trial.Spinner 2.0b")
     assert set(walls) > {field.name for field in dataclasses.fields(Summary)}
     assert (spinner["score_share"], spinner["win_rate"], spinner["enemy_hit_rate"]) == (1, 1, 0)
     assert [row["skipped_turns"] for row in rows] == [0] * 5
-    assert dawdler["enemy_skipped_turns"] > 0 and "trial.Dawdler 1.0 skipped" in ran.stderr
+    assert glutton["enemy_skipped_turns"] > 0 and "trial.Glutton 1.0 skipped" in ran.stderr
     assert [row["enemy_faults"] for row in rows] == [0, 0, 0, 4, 0]
     assert "stage fright" in stumbler["first_enemy_fault"]
     assert "trial.Stumbler 1.0 crashed in 4 of 6 rounds" in ran.stderr
@@ -77,10 +79,57 @@ def test_a_robot_that_cannot_fight_is_named_and_the_others_still_count(jars):
         assert name in str(failure) and message in str(failure)
 
 
-def test_a_class_that_is_no_robot_fails_the_command(install):
-    arguments = ["robocode", "orbiter+linear", "--robot", "sampleteam.Point"]
-    with pytest.raises(RobotError, match=r"sampleteam\.Point cannot fight"):
-        CliRunner().invoke(build(), arguments, catch_exceptions=False)
+def test_loose_classes_play_with_a_helper_in_another_package_or_with_no_package(classes):
+    names = ["trial.Borrower", "Drifter"]
+    rows = Contest("orbiter+linear", names, folders=[classes], rounds=1, battles=1).play()
+    assert [(row.opponent, row.enemy_faults) for row in rows] == [(name, 0) for name in names]
+
+
+def test_a_robot_built_for_a_newer_java_gets_a_hint(classes, tmp_path):
+    code = (classes / "trial/Spinner.class").read_bytes()
+    (tmp_path / "trial").mkdir()
+    (tmp_path / "trial/Spinner.class").write_bytes(code[:6] + (44 + 30).to_bytes(2) + code[8:])
+    with pytest.raises(RobotError, match=r"built for Java 30, and this is Java .*--release"):
+        Contest("orbiter+linear", folders=[tmp_path], rounds=1, battles=1).play()
+
+
+def test_a_whole_folder_on_two_workers_ends_with_aps_and_names_what_it_left_out(
+    jars, tmp_path, journal
+):
+    for name in ("Spinner_1.0", "Gambler_1.0", "Crasher_1.0"):
+        shutil.copy(jars / f"trial.{name}.jar", tmp_path)
+    (tmp_path / "xy.Broken_1.jar").write_text("not found")
+    flags = ["--robots", str(tmp_path), "--rounds", "2", "--battles", "2"]
+    ran = CliRunner().invoke(build(), ["robocode", "orbiter+linear", *flags, "--json"])
+    told = json.loads(ran.stdout)
+    assert isinstance(ran.exception, RobotError)
+    assert ["Broken" in told["left_out"][0], "Crasher" in told["left_out"][1]] == [True, True]
+
+    again = CliRunner().invoke(build(), ["robocode", "orbiter+linear", *flags, "--workers", "1"])
+    assert "Resuming, with 4 battles" in again.stderr
+    last_line = again.stdout.splitlines()[-1]
+    assert last_line.startswith(f"APS {100 * told['aps']:.1f}% (") and "2 left out" in last_line
+
+    shutil.rmtree(journal)
+    names = [row["opponent"] for row in told["rows"]]
+    rows = Contest("orbiter+linear", names, folders=[jars], rounds=2, battles=2).play()
+    assert names == ["trial.Gambler 1.0", "trial.Spinner 1.0"]
+    assert [row.ticks for row in rows] == [row["ticks"] for row in told["rows"]]
+    assert told["aps"] == pytest.approx((rows[0].score_share + rows[1].score_share) / 2)
+    assert told["survival_ci"][0] < told["survival"] == 1
+
+
+def test_a_jar_plays_as_the_policy(jars):
+    def contest(name, *others, **more):
+        jar = jars / f"trial.{name}_1.0.jar"
+        return Contest(jar, others, folders=[jars], rounds=3, battles=1, **more)
+
+    rows = contest("Stumbler", "sample.Fire", "trial.Stumbler", opponents=["orbiter+linear"]).play()
+    assert [(row.faults, row.enemy_faults) for row in rows] == [(2, 0), (2, 2), (2, 0)]
+    assert rows[0].score_share < 0.5 and rows[2].enemy_hit_rate > 0
+    with pytest.raises(RobotError, match=r"^trial\.Crasher 1\.0 crashed in every round"):
+        contest("Crasher", "sample.Fire").play(on_failure=lambda error: None)
+    assert "trial.Stumbler 1.0" not in contest("Stumbler").opponents
 
 
 @pytest.mark.parametrize(
@@ -94,7 +143,14 @@ def test_a_class_that_is_no_robot_fails_the_command(install):
         ({"seed": -1}, "seed must be"),
         ({"width": 100}, "width must be"),
         ({"folders": ["no such folder"]}, "not a folder of robot jars"),
+        ({"robots": ["sampleteam.Point"]}, "unknown robot"),
+        ({"robots": [], "folders": [Path(__file__).parent]}, "no robot to fight in"),
+        ({"policy": "nobody.jar"}, "there is no jar at"),
         ({"record": __file__}, "recordings need a folder"),
+        ({"record": f"{__file__}/inside"}, "cannot write to"),
+        ({"record": "/proc/recordings"}, "cannot write to"),
+        ({"replay": "/proc/round.gif"}, "cannot write to"),
+        ({"replay": "round.mp4"}, "name of a .gif file"),
     ],
 )
 def test_bad_input_is_refused_before_anything_starts(install, changes, message):

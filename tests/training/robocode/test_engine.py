@@ -14,11 +14,11 @@ from retro_env.training.robocode.battle import Battle, play_battle
 ENDLESS = """
 from retro_env.training.robocode.engine import launch
 from retro_env.training.robocode.install import find_install
-from retro_env.training.robocode.roster import Roster
+from retro_env.training.robocode.robots import RobotIndex
 from retro_env.training.robocode.wire import Frame
 install = find_install()
-robots = [Roster([install.robots]).find("sample.Walls")] * 2
-with launch(install, robots) as engine:
+robots = [RobotIndex([install.robots]).find("sample.Walls").packed()] * 2
+with launch(install) as engine:
     engine.start_battle(robots, 10_000)
     while engine.receive()[0] != Frame.ROUND:
         pass
@@ -79,7 +79,7 @@ def test_no_jvm_outlives_python(install, tmp_path, ending):
     while is_running(jvm) and time.monotonic() < deadline:
         time.sleep(0.05)
     assert not is_running(jvm)
-    assert ending == signal.SIGKILL or not list(tmp_path.iterdir())
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_engine_can_be_timed(install):

@@ -12,15 +12,15 @@ from retro_env import Robot
 from retro_env.training.robocode.battle import Battle, play_battle
 from retro_env.training.robocode.cores import Core
 from retro_env.training.robocode.engine import launch
-from retro_env.training.robocode.roster import Roster
+from retro_env.training.robocode.robots import RobotIndex
 
-NAMES = ["Foreman", "Glutton", "Dawdler", "Clerk", "Gambler"]
+NAMES = ["Foreman", "Dawdler", "Clerk", "Gambler"]
 
 
 @pytest.fixture(scope="module")
 def fight(install, jars):
-    robots = {name: Roster([jars]).find(f"trial.{name}") for name in NAMES}
-    with launch(install, robots.values()) as engine:
+    robots = {name: RobotIndex([jars]).find(f"trial.{name}").packed() for name in NAMES}
+    with launch(install) as engine:
 
         def play(name, bot="orbiter+linear", rounds=1, seed=0):
             battle = Battle(rounds, seed=seed, recorded=True)
@@ -49,19 +49,18 @@ def test_time_without_a_processor_is_not_charged(fight):
     assert battle.skipped_turns.tolist() == [0, 0]
 
 
-@pytest.mark.parametrize("name", ["Glutton", "Dawdler"])
-def test_a_robot_that_keeps_overrunning_skips_turns(fight, name):
-    ours, theirs = fight(name).skipped_turns
+def test_a_robot_that_keeps_oversleeping_skips_turns(fight):
+    ours, theirs = fight("Dawdler").skipped_turns
     assert ours == 0 and theirs > 0
 
 
 def test_a_robot_may_format_dates_and_numbers(fight):
-    assert not fight("Clerk").faults
+    assert fight("Clerk").faults == ({}, {})
 
 
 def test_a_seed_fixes_every_start_and_the_robots_random_numbers(fight):
     def starts(battle):
-        return np.array([tanks[0][["x", "y", "heading"]].tolist() for tanks, _ in battle.courses])
+        return np.array([tanks[0][["x", "y", "heading"]].tolist() for tanks, _ in battle.history])
 
     first, again = fight("Gambler", rounds=3), fight("Gambler", rounds=3)
     assert (first.ticks, first.result()) == (again.ticks, again.result())

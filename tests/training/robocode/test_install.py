@@ -27,12 +27,16 @@ def test_missing_robocode(tmp_path, monkeypatch):
         find_install(tmp_path)
 
 
-def test_missing_or_old_java(home):
+def test_missing_old_or_too_new_java(home):
     with pytest.raises(NotInstalledError, match="Java is not installed"):
         find_install(home)
     fake_java(home, "1.8.0_392")
-    with pytest.raises(NotInstalledError, match="is Java 8: install a JDK, version 11"):
+    with pytest.raises(NotInstalledError, match="is Java 8: Robocode needs a JDK from version 11"):
         find_install(home)
+    fake_java(home, "24.0.1")
+    with pytest.raises(NotInstalledError, match=r"is Java 24: .* 11 to 23") as refusal:
+        find_install(home)
+    assert "newer Robocode" not in str(refusal.value)
 
 
 def test_an_upstream_install(home):

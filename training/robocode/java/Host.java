@@ -2,7 +2,9 @@ package robocode.retro;
 
 import java.io.File;
 import java.util.Arrays;
+import net.sf.robocode.core.ContainerBase;
 import net.sf.robocode.io.Logger;
+import net.sf.robocode.repository.IRepositoryManagerBase;
 import robocode.BattleResults;
 import robocode.control.BattleSpecification;
 import robocode.control.BattlefieldSpecification;
@@ -32,17 +34,28 @@ final class Host extends BattleAdaptor {
 
     @SuppressWarnings("removal")
     public static void main(String[] args) {
-        Pipe.open();
+        File home = new File(args[0]);
+        Pipe.open(() -> delete(home));
         try {
-            Host host = new Host(new File(args[0]));
+            Host host = new Host(home);
             Pipe.send(Frame.READY, System.getSecurityManager() == null ? 0 : 1);
             while (true) {
                 host.battle(Pipe.receiveText().split("\n", -1));
             }
         } catch (Throwable error) {
-            error.printStackTrace();
-            Runtime.getRuntime().halt(1);
+            if (!Pipe.isClosed()) {
+                throw quit(error.toString());
+            }
         }
+    }
+
+    /** The scratch folder holds only copies, and no links. */
+    private static void delete(File file) {
+        File[] inside = file.listFiles();
+        if (inside != null) {
+            Arrays.stream(inside).forEach(Host::delete);
+        }
+        file.delete();
     }
 
     /** Ends the JVM, with a reason that Python passes on. */
@@ -53,12 +66,16 @@ final class Host extends BattleAdaptor {
     }
 
     /** The request's lines are rounds, width, height, seed, and each robot's class and version. */
-    private void battle(String[] request) throws ClassNotFoundException {
+    private void battle(String[] request) throws ReflectiveOperationException {
+        // A mere refresh would go on looking for a robot in the jar where it was first found.
+        Object repository = ContainerBase.getComponent(IRepositoryManagerBase.class);
+        repository.getClass().getMethod("reload", boolean.class).invoke(repository, true);
         RobotSpecification[] robots = new RobotSpecification[2];
         for (int seat = 0; seat < 2; seat++) {
             robots[seat] = find(request[4 + 2 * seat], request[5 + 2 * seat]);
             if (robots[seat] == null) {
-                Pipe.send(Frame.FAILED, "Robocode does not accept it as a robot");
+                String robot = request[4 + 2 * seat] + " " + request[5 + 2 * seat];
+                Pipe.send(Frame.FAILED, "Robocode does not accept " + robot.strip() + " as a robot");
                 return;
             }
         }

@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** Frames to and from Python over stdout and stdin, as wire.py describes them. */
 final class Pipe {
@@ -26,12 +28,13 @@ final class Pipe {
 
     private Pipe() {}
 
-    /** Takes stdout for the frames, and ends the JVM if the engine ever stops making progress. */
-    static void open() {
+    /**
+     * Takes stdout for the frames. The JVM ends if the engine ever stops making progress, or, after
+     * running `tidyUp`, if Python has gone.
+     */
+    static void open(Runnable tidyUp) {
         System.setOut(System.err);
-        Thread watchdog = new Thread(Pipe::watch, "Watchdog");
-        watchdog.setDaemon(true);
-        watchdog.start();
+        new Thread(() -> watch(tidyUp), "Watchdog").start();
     }
 
     static void send(Frame frame, double... values) {
@@ -52,6 +55,10 @@ final class Pipe {
         double[] command = new double[reply.remaining() / Double.BYTES];
         reply.asDoubleBuffer().get(command);
         return command;
+    }
+
+    static boolean isClosed() {
+        return closed;
     }
 
     static void noteProgress() {
@@ -96,19 +103,18 @@ final class Pipe {
         return new Error("the pipe to Python is closed");
     }
 
-    private static void watch() {
+    private static void watch(Runnable tidyUp) {
         while (!closed) {
-            try {
-                Thread.sleep(1000);
-            } catch (InterruptedException ignored) {
-                continue;
-            }
+            LockSupport.parkNanos(TimeUnit.SECONDS.toNanos(1));
             silentSeconds = reading ? 0 : silentSeconds + 1;
             if (silentSeconds > PATIENCE_SECONDS) {
-                System.err.println("the engine made no progress for " + PATIENCE_SECONDS + " s");
-                break;
+                throw Host.quit("the engine made no progress for " + PATIENCE_SECONDS + " s");
             }
         }
-        Runtime.getRuntime().halt(1);
+        try {
+            tidyUp.run();
+        } finally {
+            Runtime.getRuntime().halt(1);
+        }
     }
 }

@@ -13,6 +13,7 @@ import robocode.control.events.TurnEndedEvent;
 import robocode.control.snapshot.BulletState;
 import robocode.control.snapshot.IBulletSnapshot;
 import robocode.control.snapshot.IRobotSnapshot;
+import robocode.control.snapshot.IScoreSnapshot;
 import robocode.control.snapshot.ITurnSnapshot;
 import robocode.retro.Pipe.Frame;
 
@@ -20,7 +21,9 @@ import robocode.retro.Pipe.Frame;
 final class Recorder extends BattleAdaptor {
     private static final Pattern SKIPPED = Pattern.compile("SYSTEM: .* skipped turn \\d+");
     private static final Pattern HANDLER_THREW = Pattern.compile("SYSTEM: (\\S+ occurred on \\S+)");
+    // Places in a SHOT of wire.py.
     private static final int HIT = 4;
+    private static final int LAST_TICK = 5;
 
     private final Map<Integer, double[]> shots = new LinkedHashMap<>();
     private DoubleStream.Builder tanks;
@@ -49,11 +52,8 @@ final class Recorder extends BattleAdaptor {
     private void record(ITurnSnapshot turn) {
         boolean over = false;
         for (IRobotSnapshot robot : turn.getRobots()) {
-            boolean dead = robot.getState().isDead();
-            over |= dead;
-            tanks.add(robot.getX()).add(robot.getY()).add(robot.getBodyHeading())
-                    .add(robot.getVelocity()).add(robot.getEnergy())
-                    .add(dead ? 0 : 1).add(readConsole(robot.getOutputStreamSnapshot()));
+            over |= robot.getState().isDead();
+            Arrays.stream(describe(robot, readConsole(robot))).forEach(tanks);
         }
         for (IBulletSnapshot bullet : turn.getBullets()) {
             if (!bullet.isExplosion()) {
@@ -68,13 +68,26 @@ final class Recorder extends BattleAdaptor {
         }
     }
 
+    /** A TANK of wire.py. */
+    static double[] describe(IRobotSnapshot robot, int skippedTurns) {
+        IScoreSnapshot score = robot.getScoreSnapshot();
+        double damage = score.getCurrentBulletDamageScore() + score.getCurrentRammingDamageScore();
+        return new double[] {
+            robot.getX(), robot.getY(), robot.getBodyHeading(), robot.getGunHeading(),
+            robot.getRadarHeading(), robot.getVelocity(), robot.getEnergy(),
+            robot.getState().isDead() ? 0 : 1, damage, score.getCurrentScore() - damage, skippedTurns,
+        };
+    }
+
     private void track(IBulletSnapshot bullet, int tick) {
         int owner = bullet.getOwnerIndex();
         // A bullet first shows one tick after the position it was fired from.
         double[] shot = shots.computeIfAbsent(2 * bullet.getBulletId() + owner,
-                id -> new double[] {tick - 1, owner, bullet.getPower(), bullet.getHeading(), 0});
+                id -> new double[] {tick - 1, owner, bullet.getPower(), bullet.getHeading(), 0, 0});
         if (bullet.getState() == BulletState.HIT_VICTIM) {
             shot[HIT] = 1;
+        } else if (bullet.getState().isActive()) {
+            shot[LAST_TICK] = tick;
         }
     }
 
@@ -82,13 +95,14 @@ final class Recorder extends BattleAdaptor {
      * Returns the turns skipped, and logs an exception in an event handler. The engine reports
      * both only on the robot's console.
      */
-    private static int readConsole(String console) {
+    private static int readConsole(IRobotSnapshot robot) {
+        String console = robot.getOutputStreamSnapshot();
         if (console == null || console.isEmpty()) {
             return 0;
         }
         Matcher threw = HANDLER_THREW.matcher(console);
         if (threw.find()) {
-            Pipe.send(Frame.LOG, threw.group(1));
+            Pipe.send(Frame.LOG, robot.getName() + ": " + threw.group(1));
         }
         return (int) SKIPPED.matcher(console).results().count();
     }

@@ -7,8 +7,8 @@ import java.io.IOException;
 public class Diarist extends robocode.AdvancedRobot {
     public void run() {
         File diary = getDataFile("diary");
-        if (getRoundNum() > 0 && diary.length() != 1) {
-            throw new IllegalStateException("the diary is lost");
+        if (diary.length() != Math.min(getRoundNum(), 1)) {
+            throw new IllegalStateException("the diary is lost, or is of another battle");
         }
         try (robocode.RobocodeFileOutputStream file = new robocode.RobocodeFileOutputStream(diary)) {
             file.write(getRoundNum());
