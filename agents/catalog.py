@@ -36,6 +36,8 @@ BOTS = {
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
     "retrogirl": ("bots:RETROGIRL", "skipper+perceptual: wholly stateless."),
     "champion": ("bots:CHAMPION", "Our best scripted bot: champion-surfer+learned, thriftier."),
+    "rumble": ("rumble:RUMBLE", "A new member of the generated population in each battle."),
+    "rumble-test": ("rumble:RUMBLE_TEST", "The same from its test seeds: do not train on it."),
 }
 
 for _register, _table in (

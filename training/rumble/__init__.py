@@ -1,0 +1,1 @@
+"""Fitting the mix of the `rumble` population to results against real robots."""
