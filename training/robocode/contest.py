@@ -17,6 +17,7 @@ from retro_env.sim.rules import MAX_FIELD, MIN_FIELD
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.players import find_player
 from retro_env.training.files import require_new
+from retro_env.training.robocode.engine import MAX_SEED
 from retro_env.training.robocode.install import find_install
 from retro_env.training.robocode.jobs import Job, Played, play_job
 from retro_env.training.robocode.journal import Journal, bot_digest, digest, package_digest
@@ -26,7 +27,7 @@ from retro_env.training.robocode.robots import PackedRobot, RobotIndex, damage_r
 from retro_env.training.robocode.summary import BattleTotals, EngineSummary, summarise_battles
 from retro_env.training.wavesim.recording import write_recording
 
-MAX_BATTLES, MAX_RECORDED_ROUNDS, MAX_SEED = 100_000, 500, 2**62
+MAX_BATTLES, MAX_RECORDED_ROUNDS = 100_000, 500
 Side = Bot | PackedRobot
 
 

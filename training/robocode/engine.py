@@ -12,14 +12,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-
 from retro_env.training.robocode.cores import one_core
 from retro_env.training.robocode.install import Install, NotInstalledError
 from retro_env.training.robocode.robots import JAR, PackedRobot
 from retro_env.training.robocode.wire import HEADER, Frame
 
 PROXY = PackedRobot("retro.Proxy", "", {})
+MAX_SEED = 2**62
 
 _SOURCES = Path(__file__).with_name("java")
 _PROXY_PACKAGE = "retro/"  # the proxy is an ordinary robot, in the sandbox like any other
@@ -49,7 +48,14 @@ class Engine:
     writer: IO[bytes]
     install: Install
     home: Path
+    version: str = ""
     battles: int = 0
+
+    def await_ready(self) -> None:
+        frame, payload = self.receive()
+        while frame != Frame.READY:
+            frame, payload = self.receive()
+        self.version = payload.decode()
 
     def start_battle(
         self,
@@ -126,7 +132,7 @@ def launch(install: Install, timing: bool = False) -> Iterator[Engine]:
             stack.callback(_end, process)
         assert process.stdout and process.stdin
         engine = Engine(process, process.stdout, process.stdin, install, home)
-        _require_sandbox(engine)
+        engine.await_ready()
         yield engine
 
 
@@ -181,12 +187,3 @@ def _host_command(install: Install, home: Path, timing: bool) -> list[str]:
 
 def _class_path(entries: Iterable[Path]) -> str:
     return os.pathsep.join(map(str, entries))
-
-
-def _require_sandbox(engine: Engine) -> None:
-    """Robocode only logs a failure to install its security manager, and carries on without."""
-    frame, payload = engine.receive()
-    while frame != Frame.READY:
-        frame, payload = engine.receive()
-    if not np.frombuffer(payload)[0]:
-        raise EngineError("Robocode could not start its sandbox, so no robot is run")

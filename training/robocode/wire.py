@@ -69,7 +69,7 @@ SHOT = _doubles(
 
 
 class Frame(IntEnum):
-    READY = 0  # whether a security manager is installed
+    READY = 0  # text: Robocode's version
     PERCEPT = 1
     COMMAND = 2  # from Python, one for each percept
     BATTLE = 3  # from Python, as lines: rounds, width, height, seed, then class and version twice

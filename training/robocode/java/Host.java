@@ -38,7 +38,11 @@ final class Host extends BattleAdaptor {
         Pipe.open(() -> delete(home));
         try {
             Host host = new Host(home);
-            Pipe.send(Frame.READY, System.getSecurityManager() == null ? 0 : 1);
+            // Robocode only logs a failure to install its security manager, and carries on without.
+            if (System.getSecurityManager() == null) {
+                throw quit("Robocode could not start its sandbox, so no robot is run");
+            }
+            Pipe.send(Frame.READY, host.engine.getVersion());
             while (true) {
                 host.battle(Pipe.receiveText().split("\n", -1));
             }
