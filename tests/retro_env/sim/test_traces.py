@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from retro_env import Command, Duel
+from retro_env.training.robocode.verify import step_in_any_order
 
 HERE = Path(__file__).parent
 FULL_SET = HERE.parents[3] / "shared" / "engine-traces"
@@ -34,13 +35,10 @@ def test_the_round_is_exact(name):
     trace = dict(np.load(TRACES[name]))
     duel = Duel(*trace["field"], start=trace["tanks"][0, :, :3], seed=0)
     for tick, commands in enumerate(trace["commands"].tolist(), start=1):
-        # The engine shuffles tanks and bullets, so some order must give what it recorded.
-        for seed in range(64):
-            trial = duel.copy(seed=seed)
-            trial.step(*map(Command._make, commands))
-            if agrees(trial, trace, tick):
-                break
-        else:
-            pytest.fail(f"tick {tick}: {trial.tanks} is not {trace['tanks'][tick]}")
-        duel = trial
+        duel, difference = step_in_any_order(
+            duel,
+            list(map(Command._make, commands)),
+            lambda trial, tick=tick: "" if agrees(trial, trace, tick) else str(trial.tanks),
+        )
+        assert not difference, f"tick {tick}: {difference} is not {trace['tanks'][tick]}"
     assert duel.done
