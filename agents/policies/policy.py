@@ -18,6 +18,7 @@ from retro_env.spaces.actions import action_space
 
 VERSION = 1
 FILE_NAME = "policy.npz"
+HERE = "{here}"  # in a stored opponent's name, the folder that holds the file
 MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS = 8, 1024, 400_000
 MAX_ABOUT_BYTES, MAX_FILE_BYTES = 1 << 20, 16 << 20
 MAX_MAGNITUDE = 1e6
@@ -122,7 +123,7 @@ class Policy:
         np.savez_compressed(file, version=VERSION, about=about, **arrays)
 
 
-def _read(archive: zipfile.ZipFile) -> Policy:
+def _read(archive: zipfile.ZipFile, folder: Path) -> Policy:
     if "policy.pth" in archive.namelist():
         raise ValueError("it is an SB3 model; retro_env.training.export makes a policy of it")
     version = read_array(archive, "version", 1).item()
@@ -132,6 +133,8 @@ def _read(archive: zipfile.ZipFile) -> Policy:
         about = About.model_validate_json(read_array(archive, "about", MAX_ABOUT_BYTES).tobytes())
     except ValidationError as error:
         raise ValueError(f"its description is wrong: {first_fault(error)}") from None
+    if isinstance(opponents := about.settings.get("opponent"), list):
+        about.settings["opponent"] = [name.replace(HERE, str(folder)) for name in opponents]
     if not 1 <= about.layers <= MAX_LAYERS:
         raise ValueError(f"it has {about.layers} layers, and may have 1 to {MAX_LAYERS}")
     weights, biases = (
@@ -156,7 +159,7 @@ def read_policy(path: str | Path) -> Policy:
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise ValueError(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
             with zipfile.ZipFile(file) as archive:
-                return _read(archive)
+                return _read(archive, path.resolve().parent)
         except (ValueError, *DAMAGE) as fault:
             reason = str(fault).rstrip(".") or "it ends early"
             raise ValueError(f"{path} is not a usable policy: {reason}.") from None

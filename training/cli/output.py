@@ -1,11 +1,17 @@
-"""Tables, JSON and progress bars. Results go to stdout and everything else to stderr."""
+"""Tables, JSON and progress bars. Results go to stdout and everything else to stderr.
+
+Our own text is ASCII, which every encoding of a pipe can hold.
+"""
 
 import dataclasses
 import json
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
+import typer
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
@@ -13,7 +19,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from retro_env.training.evaluation.results import Interval, Summary
+from retro_env.training.user_modules import retro_command
 
+_STDERR = Console(stderr=True)  # shared, so that a note appears above a running bar
+INTERRUPTED = 130  # the shell's status for Ctrl-C
 _PIPE_WIDTH = 1000  # a file or a pipe has no edge to wrap at
 
 
@@ -23,12 +32,29 @@ def plain(value: object) -> Text:
 
 
 def percent(value: float, interval: Interval | None = None) -> str:
-    spread = f" ({100 * interval[0]:.1f}–{100 * interval[1]:.1f})" if interval else ""
+    spread = f" ({100 * interval[0]:.1f}-{100 * interval[1]:.1f})" if interval else ""
     return f"{100 * value:.1f}%{spread}"
 
 
+def battles_of(battles: int, rounds: int) -> str:
+    """What a table rests on, for its title."""
+    length = f"{rounds} round{'s' * (rounds != 1)}"
+    return (
+        f"{battles} battles of {length}, with 95% intervals"
+        if battles > 1
+        else f"1 battle of {length}"
+    )
+
+
 def note(message: str) -> None:
-    Console(stderr=True).print(plain(message), soft_wrap=True)
+    _STDERR.print(plain(message), soft_wrap=True)
+
+
+def exit_interrupted(command: str, folder: Path) -> NoReturn:
+    """End after Ctrl-C, and say how to go on."""
+    words = [*retro_command(), command, "--resume", "--out", str(folder)]
+    note(f"Stopped. To continue: {shlex.join(words)}")
+    raise typer.Exit(INTERRUPTED) from None
 
 
 def print_table(
@@ -75,7 +101,7 @@ def print_summaries(rows: Sequence[Summary], title: str, as_json: bool = False) 
             ]
             for row in rows
         ],
-        f"{title}: {rows[0].battles} × {rows[0].rounds} rounds, 95% intervals over battles",
+        f"{title}: {battles_of(rows[0].battles, rows[0].rounds)}",
     )
 
 
@@ -86,7 +112,7 @@ def progress_bar(transient: bool = False) -> Progress:
         TaskProgressColumn(),
         TimeElapsedColumn(),
         TextColumn("{task.description}", markup=False),
-        console=Console(stderr=True),
+        console=_STDERR,
         refresh_per_second=2,
         redirect_stdout=False,
         transient=transient,

@@ -1,14 +1,24 @@
 """One way to run independent jobs: on this machine's cores, or on a Dask cluster."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import TypeVar
 
+import joblib
+from joblib.externals import loky
+
+from retro_env.arena.settings import whole_number
+from retro_env.training.evaluation.workers import UnsendableError, pack_jobs, run_packed
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-CONNECT_SECONDS = 10
+MAX_WORKERS = 4096
+# A new process takes a few seconds to import torch and load its kernels, so less work stays here.
+WORTH_PROCESSES_SECONDS = 15.0
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 
 @dataclass(frozen=True)
@@ -16,40 +26,83 @@ class Executor:
     """Jobs carry their own seeds and inputs, so results do not depend on where they run.
 
     `workers` is the number of local cores to use, all by default. `scheduler` is the address of a
-    Dask scheduler to use instead.
+    Dask scheduler to use instead. Other processes learn of all that the user has registered.
     """
 
     workers: int | None = None
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        if self.workers is not None and self.workers < 1:
-            raise ValueError(f"workers must be at least 1; got {self.workers}.")
+        if self.workers is not None:
+            whole_number("workers", self.workers, 1, MAX_WORKERS)
         if self.workers is not None and self.scheduler is not None:
             raise ValueError("Give a number of local workers or a scheduler, not both.")
         if self.scheduler is not None and find_spec("distributed") is None:
             raise ValueError("A scheduler needs Dask: pip install 'retro-env[dask]'.")
 
-    def map(
-        self, function: Callable[[Job], Result], jobs: Sequence[Job], compiled: bool = False
-    ) -> Iterator[Result]:
-        """Yield each job's result, in order. Dask runs a lost worker's jobs again elsewhere.
+    def check(self) -> None:
+        """Raise now if the cluster, when there is one, could not run a job."""
+        if self.scheduler is not None:
+            list(self.map(str, [""]))
 
-        `compiled` jobs release the GIL, so local ones share this process and its kernels.
+    def map(
+        self,
+        function: Callable[[Job], Result],
+        jobs: Sequence[Job],
+        compiled: bool = False,
+        long: bool = False,
+    ) -> Iterator[Result]:
+        """Yield each job's result, in order.
+
+        On this machine, `compiled` jobs release the GIL, so they run on threads. Other jobs run
+        here one by one until their pace shows that starting processes will pay, which `long`
+        says from the outset. Jobs that cannot be pickled stay here.
         """
         if self.scheduler is not None:
-            from distributed import Client
+            from retro_env.training.evaluation.cluster import map_on_cluster
 
-            with Client(self.scheduler, timeout=CONNECT_SECONDS, set_as_default=False) as client:
-                for future in [client.submit(function, job, pure=False) for job in jobs]:
-                    yield future.result()
-        elif jobs:
-            import joblib
+            return map_on_cluster(self.scheduler, pack_jobs(function, jobs))
+        cores = min(self.workers or MAX_WORKERS, joblib.cpu_count(), len(jobs))
+        if cores <= 1:
+            return map(function, jobs)
+        if compiled:
+            threads = joblib.Parallel(cores, "threading", return_as="generator", batch_size=1)
+            return threads(joblib.delayed(function)(job) for job in jobs)
+        return (_in_processes if long else _here_at_first)(function, jobs, cores)
 
-            parallel = joblib.Parallel(
-                min(self.workers or joblib.cpu_count(), joblib.cpu_count(), len(jobs)),
-                backend="threading" if compiled else "loky",
-                return_as="generator",
-                batch_size=1,
-            )
-            yield from parallel(joblib.delayed(function)(job) for job in jobs)
+
+def _here_at_first(
+    function: Callable[[Job], Result], jobs: Sequence[Job], cores: int
+) -> Iterator[Result]:
+    spent = 0.0
+    for done, job in enumerate(jobs, start=1):
+        start = time.perf_counter()
+        result = function(job)
+        spent += time.perf_counter() - start
+        yield result
+        left = len(jobs) - done
+        if left > 1 and spent / done * left > WORTH_PROCESSES_SECONDS:
+            yield from _in_processes(function, jobs[done:], min(cores, left))
+            return
+
+
+def _in_processes(
+    function: Callable[[Job], Result], jobs: Sequence[Job], cores: int
+) -> Iterator[Result]:
+    """The processes are new, since kept ones would have an old folder and old modules.
+
+    They are spawned, because a fork can hang in the thread pools of a user's model.
+    """
+    unfinished = list(jobs)
+    pool = loky.ProcessPoolExecutor(cores, env=ONE_THREAD)
+    try:
+        for result in pool.map(run_packed, pack_jobs(function, jobs)):
+            del unfinished[0]
+            yield result
+    except UnsendableError:
+        pass
+    except loky.BrokenProcessPool:
+        raise ChildProcessError("A worker process died; it may have run out of memory.") from None
+    finally:
+        pool.shutdown(kill_workers=True)
+    yield from map(function, unfinished)

@@ -1,6 +1,11 @@
 """Everything that decides a training run, with tuned defaults. It is the run's `settings.json`."""
 
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import fields
 from itertools import pairwise
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -8,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from retro_env import ENV_SETTINGS
 from retro_env.agents.policies.hints import hint_logits
 from retro_env.agents.policies.policy import (
+    HERE,
     MAX_LAYERS,
     MAX_UNITS,
     MAX_WEIGHTS,
@@ -15,10 +21,18 @@ from retro_env.agents.policies.policy import (
 )
 from retro_env.agents.validation import first_fault
 from retro_env.arena.settings import Settings
-from retro_env.control.names import choose
+from retro_env.control.names import choose, spelling
+from retro_env.spaces.observation import SETS
 from retro_env.training.evaluation.models import env_id_of
 
 MAX_SAMPLES = 1 << 23  # in a rollout or a replay buffer
+MAX_BATCH = 1 << 17
+MAX_SEED = 2**63 - 1
+MAX_INPUTS, MAX_OUTPUTS = 128, 64  # more than the built-in observations and actions need
+LENGTHS = ("steps", "minutes")
+RECORDED = ("version", "command", "copies")  # the fields that are not the user's to choose
+# What gives a network's weights their meaning, so that a run that starts from them must keep it.
+NETWORK = ("algo", "env", "actions", "radar", "attributes", "hints", "layers")
 MINUTES = 1.0  # of a run that is given no length
 LEAGUE_OPPONENTS = [
     *("walls+linear", "oscillator+circular", "stop-and-go+linear", "orbiter+linear"),
@@ -74,7 +88,7 @@ class Hyperparameters(Checked):
     ]
     envs: Count
     n_steps: Count  # PPO's rollout; for the others, the steps summed in a return
-    batch_size: Annotated[int, Field(ge=2, le=1 << 17)]
+    batch_size: Annotated[int, Field(ge=2, le=MAX_BATCH)]
     learning_rate: Annotated[float, Field(gt=0, le=1)]
     gamma: Fraction
     epochs: Count | None = None
@@ -89,20 +103,22 @@ class Hyperparameters(Checked):
     def _check_sizes(self) -> Self:
         if not 2 <= self.envs * self.n_steps <= MAX_SAMPLES:
             raise ValueError(f"envs times n_steps must be from 2 to {MAX_SAMPLES:,}")
-        sizes = [128, *self.layers, 64]  # more than any observation or action needs
+        sizes = [MAX_INPUTS, *self.layers, MAX_OUTPUTS]
         if sum(a * b for a, b in pairwise(sizes)) > MAX_WEIGHTS:
             raise ValueError(f"these layers are too large: a policy holds {MAX_WEIGHTS:,} weights")
         return self
 
 
 class RunConfig(Checked):
-    version: Literal[1] = 1
+    """Version 1 had no `copies`: it read opponents and starting weights from their own places."""
+
+    version: Literal[1, 2] = 2
     command: str = ""
     env: str
     settings: dict[str, Any]
     algo: Literal["ppo", "sac", "dqn"]
     hyperparameters: Hyperparameters
-    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
     steps: Annotated[int, Field(ge=1, lt=2**62)] | None = None
     minutes: Annotated[float, Field(gt=0)] | None = None
     league: bool = False
@@ -110,10 +126,27 @@ class RunConfig(Checked):
     share_reward: bool = False
     sample: bool = False
     start: str | None = None  # a run whose weights this one begins with
+    # For each opponent that came from a file: its name as given, and that of the run's own copy.
+    copies: dict[str, str] = {}
 
     @property
     def env_settings(self) -> Settings:
         return Settings.from_keywords(self.settings)
+
+    def settings_in(self, folder: str | Path) -> dict[str, Any]:
+        """The env's keywords, with the opponents' files read from the run's copies in `folder`."""
+        names = [self.copies.get(name, name) for name in self.env_settings.opponent_names]
+        return self.settings | {"opponent": [name.replace(HERE, str(folder)) for name in names]}
+
+    def choices(self) -> dict[str, Any]:
+        """The keywords from which `make_config` would make this again."""
+        own = self.model_dump(exclude_none=True, exclude=set(RECORDED))
+        return own.pop("settings") | own.pop("hyperparameters") | own
+
+    def difference(self, other: "RunConfig", names: Iterable[str]) -> str | None:
+        """The first of these choices in which the two differ."""
+        ours, theirs = self.choices(), other.choices()
+        return next((name for name in names if ours.get(name) != theirs.get(name)), None)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -134,8 +167,61 @@ class RunConfig(Checked):
             raise ValueError("only PPO's discrete actions can be sampled")
         return self
 
-    def share_done(self, steps: int, seconds: float) -> float:
+    def fraction_done(self, steps: int, seconds: float) -> float:
         return steps / self.steps if self.steps else seconds / (60 * (self.minutes or MINUTES))
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.strip(" ,[]()").split(",")]
+
+
+def _from_text(name: str, text: str) -> Any:
+    """The value of a choice that is a list or a table, from its form on the command line."""
+    if name == "layers":
+        return re.split(r"[\s,x]+", text.strip(" ,[]()"))
+    if name == "attributes" and spelling(text) not in map(spelling, SETS):
+        return _items(text)
+    try:
+        if name in ("width", "height"):
+            sizes = tuple(map(float, _items(text)))
+            return sizes[0] if len(sizes) == 1 else sizes
+        if name == "reward" and "=" in text:
+            terms = (item.split("=") for item in _items(text))
+            return {term.strip(): float(weight) for term, weight in terms}
+    except ValueError:
+        example = "hits=1,wall_hits=-0.1" if name == "reward" else "800, or 600,1200 for a range"
+        raise ValueError(f"Cannot read {name} {text!r}. Write it like {example}.") from None
+    return text
+
+
+def clean_choices(choices: dict[str, Any]) -> dict[str, Any]:
+    """A user's keywords or flags as plain data. None stands for one that was not given."""
+    known = [
+        *(name for name in RunConfig.model_fields if name not in RECORDED),
+        *(field.name for field in fields(Settings) if field.init),
+        *Hyperparameters.model_fields,
+    ]
+    known = [name for name in known if name not in ("settings", "hyperparameters")]
+    cleaned = {}
+    for name, value in choices.items():
+        if name not in known:
+            raise TypeError(
+                f"train() got an unexpected keyword argument {name!r}. "
+                f"Choose from: {', '.join(known)}."
+            )
+        if value is not None:
+            cleaned[name] = _from_text(name, value) if isinstance(value, str) else value
+    if "start" in cleaned:
+        cleaned["start"] = os.fspath(cleaned["start"])
+    if (opponent := cleaned.get("opponent")) is not None:
+        opponents = opponent if isinstance(opponent, list | tuple) else [opponent]
+        if not all(isinstance(each, str | os.PathLike) for each in opponents):
+            raise ValueError(
+                "A run records its opponents by name or by file, so that it can be resumed. "
+                "Name a bot with retro_env.register_bot, or export a model, and give that."
+            )
+        cleaned["opponent"] = [os.fspath(each) for each in opponents]
+    return cleaned
 
 
 def make_config(**choices: Any) -> RunConfig:
@@ -163,30 +249,49 @@ def make_config(**choices: Any) -> RunConfig:
     # PPO tunes the drawn actions: taking the likeliest instead loses ten times as many rounds.
     own.setdefault("sample", algo == "ppo" and settings.actions in ("tactical", "dodge"))
     own.setdefault("share_reward", bool(own.get("hints")) and settings.reward == "score")
-    length = {} if {"steps", "minutes"} & set(own) else {"minutes": MINUTES}
-    fields = {"env": env, "algo": algo, "settings": stored_settings(settings), **own, **length}
+    length = {} if set(LENGTHS) & set(own) else {"minutes": MINUTES}
+    values = {"env": env, "algo": algo, "settings": stored_settings(settings), **own, **length}
     try:
-        return RunConfig.model_validate(fields | {"hyperparameters": defaults | tuned})
+        return RunConfig.model_validate(values | {"hyperparameters": defaults | tuned})
     except ValidationError as error:
         raise ValueError(f"{first_fault(error).rstrip('.')}.") from None
 
 
+def _without(choices: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: value for name, value in choices.items() if name not in names}
+
+
 def continued(saved: RunConfig, **choices: Any) -> RunConfig:
     """The saved config with any new length. Any other choice must agree with it."""
-
-    def flat(config: RunConfig) -> dict[str, Any]:
-        fields = config.model_dump(exclude_none=True)
-        return fields.pop("settings") | fields.pop("hyperparameters") | fields
-
-    before = flat(saved)
-    if {"steps", "minutes"} & set(choices):
-        before = {name: before[name] for name in before if name not in ("steps", "minutes")}
-    config = make_config(**before | choices | {"command": saved.command})
-    after = flat(config)
-    for name in choices:
-        if name not in ("steps", "minutes") and after.get(name) != before.get(name):
-            raise ValueError(
-                f"This run has {name} {before.get(name)!r}, and only its length can change. "
-                "To train on from its weights with other settings, use --start."
-            )
+    before = saved.choices()
+    kept = _without(before, *LENGTHS) if set(LENGTHS) & set(choices) else before
+    config = make_config(**kept | choices, **saved.model_dump(include=set(RECORDED)))
+    if name := saved.difference(config, _without(choices, *LENGTHS)):
+        raise ValueError(
+            f"This run has {name} {before.get(name)!r}, and only its length can change. "
+            "To train on from its weights with other settings, use --start."
+        )
     return config
+
+
+def started_from(source: RunConfig, **choices: Any) -> RunConfig:
+    """A new run with the source's weights. It keeps every setting that `choices` leave open."""
+    kept = _without(source.choices(), *LENGTHS, "seed", "start")
+    if choices.get("league") and not source.league:
+        kept = _without(kept, "opponent", "rounds")  # a league brings its own
+    if "reward" in choices and choices["reward"] != kept["reward"]:
+        kept = _without(kept, "share_reward")
+
+    # One at a time, so that the fault named is the change itself and not a consequence of it.
+    for name in (name for name in NETWORK if name in choices):
+        value = choices[name]
+        if name in ("attributes", "layers"):
+            differs = bool(source.difference(make_config(**kept | {name: value}), [name]))
+        else:
+            differs = spelling(str(value)) != spelling(str(kept[name]))
+        if differs:
+            raise ValueError(
+                f"The weights of {choices['start']} were trained with {name} {kept[name]!r}, and "
+                f"would mean nothing with {value!r}. Leave it out, or train without --start."
+            )
+    return make_config(**kept | choices)

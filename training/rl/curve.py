@@ -6,7 +6,13 @@ from retro_env.jit.records import Array
 from retro_env.training.files import atomic
 
 Curve = dict[str, list[float]]
-PANELS = (("win_rate", "score_share"), ("hit_rate", "enemy_hit_rate"), ("reward",))
+# Each panel's title, the label of its y axis, and its lines.
+PANELS = (
+    ("Results", "share of rounds or points", ("win_rate", "score_share")),
+    ("Accuracy", "share of shots that hit", ("hit_rate", "enemy_hit_rate")),
+    ("Return", "mean reward of an episode", ("reward",)),
+)
+DIGITS = 4
 
 
 def add_point(curve: Curve, steps: int, results: Array) -> dict[str, float]:
@@ -23,20 +29,21 @@ def add_point(curve: Curve, steps: int, results: Array) -> dict[str, float]:
         "reward": float(results["episode_return"].mean()),
     }
     for name, value in {"steps": steps, **point}.items():
-        curve.setdefault(name, []).append(round(value, 4))
+        curve.setdefault(name, []).append(round(value, DIGITS))
     return point
 
 
-def plot_curve(curve: Curve, path: str | Path) -> None:
+def plot_curve(curve: Curve, path: str | Path, title: str) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import EngFormatter, PercentFormatter
 
-    figure = Figure(figsize=(11, 3.2), layout="constrained")
-    for axes, names in zip(figure.subplots(1, len(PANELS)), PANELS, strict=True):
+    figure = Figure(figsize=(11, 3.6), layout="constrained")
+    figure.suptitle(title, parse_math=False)
+    for axes, (heading, unit, names) in zip(figure.subplots(1, len(PANELS)), PANELS, strict=True):
         for name in names:
             label = name.replace("_", " ")
             axes.plot(curve.get("steps", []), curve.get(name, []), ".-", markersize=3, label=label)
-        axes.set_xlabel("steps")
+        axes.set(title=heading, xlabel="env steps", ylabel=unit)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         if "reward" not in names:
             axes.yaxis.set_major_formatter(PercentFormatter(1))

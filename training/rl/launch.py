@@ -1,45 +1,22 @@
-"""Starting and resuming runs: one here, or one for each seed through an executor."""
+"""Training runs whose folders are ready: one in this process, or several through an executor."""
 
 import os
+import random
 import signal
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from retro_env.arena.arena import MAX_DUELS, check_memory
-from retro_env.arena.settings import whole_number
-from retro_env.control.registry import find_bot
+import numpy as np
+
 from retro_env.training.evaluation.executor import Executor
-from retro_env.training.files import atomic
-from retro_env.training.rl.config import RunConfig, continued, make_config
+from retro_env.training.rl.plan import Files, write_files
 from retro_env.training.rl.run import LOCK, SAVE_SECONDS, Run
 
-Files = dict[str, bytes]
-_ONE_AT_A_TIME = threading.Lock()  # SB3 draws from global generators, which threads would share
-
-
-def check(config: RunConfig) -> RunConfig:
-    """Refuse at once what would otherwise fail only when training begins."""
-    settings = config.env_settings
-    seats = [[settings.agent()], [find_bot(opponent) for opponent in settings.opponents]]
-    check_memory(whole_number("envs", config.hyperparameters.envs, 1, MAX_DUELS), seats)
-    if config.start and not Run(config.start).checkpoint.is_file():
-        raise ValueError(f"{config.start} is not a run folder with a checkpoint.")
-    return config
-
-
-def plan(run: Run, resume: bool, command: str, **choices: Any) -> RunConfig:
-    """The config for a folder. Nothing is written yet."""
-    if run.is_blank:
-        return check(make_config(**choices, command=command))
-    if not resume:
-        raise FileExistsError(
-            f"{run.folder} already exists: add --resume, or choose another --out."
-        )
-    return continued(run.read_config(), **choices)
+_ONE_AT_A_TIME = threading.Lock()
 
 
 @contextmanager
@@ -59,77 +36,97 @@ def _deferred_interrupt(on_interrupt: Callable[[], None]) -> Iterator[None]:
     before = signal.signal(signal.SIGINT, interrupted)
     try:
         yield
+    except ChildProcessError:  # Ctrl-C kills a worker that is still starting
+        if not caught:
+            raise
     finally:
         signal.signal(signal.SIGINT, before)
     if caught:
         raise KeyboardInterrupt
 
 
-def train(config: RunConfig, run: Run, stop: Callable[[], bool] = bool, **options: Any) -> None:
-    """Train to the config's end, or until `stop()`. Ctrl-C is raised once the run is saved."""
+@contextmanager
+def _borrowed_globals() -> Iterator[None]:
+    """SB3 seeds the global generators, after which a random search would repeat its draws."""
+    import torch
+
+    with _ONE_AT_A_TIME, torch.random.fork_rng(devices=[]):
+        python, numpy, threads = random.getstate(), np.random.get_state(), torch.get_num_threads()
+        torch.set_num_threads(1)  # more gain nothing at this size, and would change the sums
+        try:
+            yield
+        finally:
+            random.setstate(python)
+            np.random.set_state(numpy)
+            torch.set_num_threads(threads)
+
+
+def train_run(run: Run, stop: Callable[[], bool] = lambda: False, **options: Any) -> None:
+    """Train to the run's end, or until `stop()` is true. Ctrl-C is raised once the run is saved."""
     from retro_env.training.rl.trainer import Trainer
 
     interrupt = threading.Event()
-    with _ONE_AT_A_TIME, run.claimed(), _deferred_interrupt(interrupt.set):
-        if run.settings.exists() and run.read_config().command != config.command:
-            raise FileExistsError(f"Another run has begun in {run.folder}.")
-        trainer = Trainer(config, run, stop=lambda: interrupt.is_set() or stop(), **options)
-        run.write_config(config)
-        trainer.train()
+    with _borrowed_globals(), run.claimed(), _deferred_interrupt(interrupt.set):
+        Trainer(run, lambda: interrupt.is_set() or stop(), **options).train()
 
 
-def _pack(folder: Path) -> Files:
-    paths = (path for path in folder.rglob("*") if path.is_file() and path.name != LOCK)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+class LocalJob(NamedTuple):
+    run: Run
+    save_seconds: float
+    stop_file: Path  # training stops once this exists
+    launcher: int  # or once this process is gone
 
 
-def _unpack(files: Files, folder: Path) -> None:
-    for name in sorted(files, key=lambda name: name == "checkpoint.zip"):  # it refers to others
-        with atomic(folder / name) as partial:
-            partial.write_bytes(files[name])
-
-
-def _train_here(job: tuple[RunConfig, Run, float, Path, int]) -> None:
-    """It stops once the `halt` file exists, or the process that launched it is gone."""
-    config, run, save_seconds, halt, launcher = job
-
+def _train_locally(job: LocalJob) -> None:
     def stop() -> bool:
-        return halt.exists() or launcher not in (os.getpid(), os.getppid())
+        return job.stop_file.exists() or job.launcher not in (os.getpid(), os.getppid())
 
     try:
         if not stop():
-            train(config, run, stop, save_seconds=save_seconds)
+            train_run(job.run, stop, save_seconds=job.save_seconds)
     except KeyboardInterrupt:  # raised from here, it would kill the other workers as they save
-        halt.touch()
+        job.stop_file.touch()
 
 
-def _train_away(job: tuple[RunConfig, Files]) -> Files:
+def _read_files(run: Run) -> Files:
+    """In an order that is safe to write: the checkpoint refers to others, and leads the policy."""
+    paths = [path for path in run.folder.rglob("*") if path.is_file() and path.name != LOCK]
+    paths.sort(key=lambda path: (path == run.policy, path == run.checkpoint))
+    return {path.relative_to(run.folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _train_remotely(files: Files) -> Files:
     """A worker needs no shared disk, and a job that runs again starts from the same files."""
     with tempfile.TemporaryDirectory() as folder:
-        _unpack(job[1], Path(folder))
-        train(job[0], Run(folder))
-        return _pack(Path(folder))
+        write_files(files, Path(folder))
+        train_run(Run(folder))
+        return _read_files(Run(folder))
+
+
+def _train_on_cluster(runs: Sequence[Run], executor: Executor) -> Iterator[Run]:
+    with ExitStack() as locks:
+        for run in runs:
+            locks.enter_context(run.claimed())
+        sent = [_read_files(run) for run in runs]
+        for run, before, after in zip(runs, sent, executor.map(_train_remotely, sent), strict=True):
+            write_files(after, run.folder)
+            for outdated in before.keys() - after.keys():
+                (run.folder / outdated).unlink(missing_ok=True)
+            yield run
 
 
 def train_all(
-    jobs: Sequence[tuple[RunConfig, Run]], executor: Executor, save_seconds: float = SAVE_SECONDS
+    runs: Sequence[Run], executor: Executor, save_seconds: float = SAVE_SECONDS
 ) -> Iterator[Run]:
     """Yield each run once it has ended."""
-    for config, run in jobs:  # so that resuming finds those that never got their turn
-        with run.claimed():
-            run.write_config(config)
-    if executor.scheduler is None:
-        with tempfile.TemporaryDirectory() as folder:
-            halt = Path(folder, "halt")
-            orders = [(*job, save_seconds, halt, os.getpid()) for job in jobs]
-            with _deferred_interrupt(halt.touch):
-                for (_, run), _ in zip(jobs, executor.map(_train_here, orders), strict=True):
-                    yield run
-            if halt.exists():
-                raise KeyboardInterrupt
+    if executor.scheduler is not None:
+        yield from _train_on_cluster(runs, executor)
         return
-    parcels = [(config, _pack(run.folder)) for config, run in jobs]
-    for (_, run), files in zip(jobs, executor.map(_train_away, parcels), strict=True):
-        with run.claimed():
-            _unpack(files, run.folder)
-        yield run
+    with tempfile.TemporaryDirectory() as folder:
+        stop_file = Path(folder, "stop")
+        jobs = [LocalJob(run, save_seconds, stop_file, os.getpid()) for run in runs]
+        with _deferred_interrupt(stop_file.touch):
+            for run, _ in zip(runs, executor.map(_train_locally, jobs, long=True), strict=True):
+                yield run
+        if stop_file.exists():
+            raise KeyboardInterrupt

@@ -14,7 +14,7 @@ from retro_env.training.rl.scoreboard import Scoreboard
 SNAPSHOTS = 4  # the latest are kept
 SNAPSHOT_EVERY = 0.1  # of a run
 SELF_WEIGHT = 0.25  # of all snapshots together; more breeds a specialist in outlasting itself
-LEAST_WEIGHT = 0.02  # so that no lesson is forgotten
+MIN_WEIGHT = 0.02  # so that the policy does not forget an opponent that it has mastered
 
 
 class League:
@@ -35,9 +35,9 @@ class League:
         self.snapshots = {n: kept for n, kept in self.snapshots.items() if n % SNAPSHOTS != seat}
         self.snapshots[number] = policy
 
-    def weights(self, board: Scoreboard) -> Array:
+    def weights(self, scoreboard: Scoreboard) -> Array:
         """Each opponent gets steps in proportion to its score share against us."""
-        weights = (1 - board.shares + LEAST_WEIGHT) / board.lengths
+        weights = (1 - scoreboard.shares + MIN_WEIGHT) / scoreboard.lengths
         seated = np.isin(range(SNAPSHOTS), [number % SNAPSHOTS for number in self.snapshots])
         weights[self._first_seat :] *= SELF_WEIGHT * seated / max(seated.sum(), 1)
         return weights

@@ -14,7 +14,10 @@ from retro_env.training.rl.fast.policy import FastPolicy
 
 RAW_LOG_STD = -1.5  # the usual deviation of 1 would swing the gun 30 degrees a tick
 FINAL_RATE = 0.05  # of the first learning rate
-EXPLORING, FINAL_EXPLORATION = 0.2, 0.03  # DQN's random actions fall over this share of a run
+EXPLORATION_FRACTION = 0.2  # of a run, over which DQN's random actions fall from all of them
+FINAL_EPSILON = 0.03  # to this share
+# Rewards are about 0.1 a hit, which SAC's usual temperature and entropy would drown.
+SAC_ENTROPY: dict[str, Any] = {"ent_coef": "auto_0.003", "target_entropy": -8.0}
 TARGET_UPDATES = 100  # DQN's gradient steps between copies to its target network
 
 
@@ -34,8 +37,7 @@ def make_model(config: RunConfig, env: VecEnv, seed: int) -> BaseAlgorithm:
         )
     network["optimizer_kwargs"] = {"fused": True}
     if config.algo == "sac":
-        # Rewards are about 0.1 a hit, which the usual temperature and entropy would drown.
-        return SAC("MlpPolicy", ent_coef="auto_0.003", target_entropy=-8.0, **options)
+        return SAC("MlpPolicy", **SAC_ENTROPY, **options)
     interval = TARGET_UPDATES * env.num_envs // options["gradient_steps"]
     return DQN(
         "MlpPolicy", train_freq=1, target_update_interval=max(interval, env.num_envs), **options
@@ -47,4 +49,5 @@ def anneal(model: BaseAlgorithm, config: RunConfig, done: float) -> None:
     rate = config.hyperparameters.learning_rate * max(1 - done, FINAL_RATE)
     model.lr_schedule = ConstantSchedule(rate)
     if isinstance(model, DQN):
-        model.exploration_schedule = ConstantSchedule(max(1 - done / EXPLORING, FINAL_EXPLORATION))
+        epsilon = max(1 - done / EXPLORATION_FRACTION, FINAL_EPSILON)
+        model.exploration_schedule = ConstantSchedule(epsilon)

@@ -6,15 +6,17 @@ from retro_env.arena.arena import GAINS, Arena
 from retro_env.jit.records import Array
 
 MEMORY = 300  # episodes against an opponent, over which its scores fade
-FIRST_ROUND = (100.0, 100.0, 1000.0, 1.0)  # imagined, so that the first real ones swing less
+PRIOR = (100.0, 100.0, 1000.0, 1.0)  # one even round, so that the first real ones swing less
 # Which side each of a step's gains goes to, on the scale of the "score" reward at an even share.
 SIDES = 0.02 * np.array([[1, 0] if name.endswith(("dealt", "won")) else [0, 1] for name in GAINS])
 
 
 class Scoreboard:
+    """Running totals against each opponent, in which old episodes fade."""
+
     def __init__(self, opponents: int) -> None:
         # Our score, theirs, steps and episodes.
-        self.totals = np.tile(FIRST_ROUND, (opponents, 1))
+        self.totals = np.tile(PRIOR, (opponents, 1))
 
     def record(self, results: Array) -> None:
         for opponent, *totals in results[["opponent", "score", "enemy_score", "steps"]].tolist():

@@ -6,11 +6,14 @@ import time
 
 import numpy as np
 import pytest
+import torch
+from stable_baselines3.common.utils import set_random_seed
 
+from retro_env import Bot
 from retro_env.agents.policies.policy import read_policy
-from retro_env.training import evaluate
-from retro_env.training.rl import launch
+from retro_env.training import evaluate, train
 from retro_env.training.rl.run import Run
+from retro_env.training.rl.train import Listener
 
 TINY = {"envs": 16, "n_steps": 8, "batch_size": 64, "layers": [8]}
 
@@ -18,12 +21,6 @@ TINY = {"envs": 16, "n_steps": 8, "batch_size": 64, "layers": [8]}
 @pytest.fixture(autouse=True)
 def no_pictures(monkeypatch):
     monkeypatch.setattr("retro_env.training.rl.trainer.plot_curve", lambda *_: None)
-
-
-def train(folder, resume=False, options=None, **choices):
-    run = Run(folder)
-    launch.train(launch.plan(run, resume, "retro train", **choices), run, **options or {})
-    return run
 
 
 def test_the_defaults_learn_to_win(tmp_path):
@@ -60,16 +57,6 @@ def test_each_kind_of_run_trains_and_resumes(choices, tmp_path):
     assert len(run.read_progress().snapshots) == 4 * ("league" in choices)
 
 
-def test_a_run_can_start_from_anothers_weights(tmp_path):
-    first = train(tmp_path / "first", steps=1, **TINY)
-    second = train(tmp_path / "second", steps=1, seed=5, start=str(first.folder), **TINY)
-    weights = [read_policy(run.policy).weights[0] for run in (first, second)]
-    assert abs(weights[0] - weights[1]).max() < 0.05
-    with pytest.raises(ValueError, match="does not fit"):
-        train(tmp_path / "third", steps=1, start=str(first.folder))
-    assert Run(tmp_path / "third").is_blank
-
-
 def test_nothing_is_overwritten(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(FileExistsError, match="--resume"):
@@ -81,12 +68,13 @@ def test_nothing_is_overwritten(tmp_path):
 
 
 def test_ctrl_c_saves(tmp_path):
-    def report(_, progress):
-        if progress.steps == 256:
-            signal.raise_signal(signal.SIGINT)
+    class Impatient(Listener):
+        def stepped(self, done, progress):
+            if progress.steps == 256:
+                signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path, options={"report": report}, minutes=10, **TINY)
+        train(tmp_path, listener=Impatient(), minutes=10, **TINY)
     assert Run(tmp_path).read_progress().steps == read_policy(tmp_path).about.origin.steps == 384
 
 
@@ -104,7 +92,7 @@ def test_resuming_survives_sigkill_at_any_moment(tmp_path):
     run, moments = train(tmp_path, steps=1, **TINY), random.Random(0)
     for _ in range(6):
         before = run.read_progress().steps
-        job = {"resume": True, "options": {"save_seconds": 0}, "steps": 10**9}
+        job = {"resume": True, "save_every": 0, "steps": 10**9}
         child = multiprocessing.get_context("fork").Process(
             target=train, args=[tmp_path], kwargs=job
         )
@@ -121,3 +109,48 @@ def test_resuming_survives_sigkill_at_any_moment(tmp_path):
     steps = run.read_progress().steps
     assert train(tmp_path, resume=True, steps=steps + 128).read_progress().steps == steps + 128
     assert not list(tmp_path.glob(".partial*"))
+
+
+def test_training_leaves_the_callers_generators_and_threads_alone(tmp_path):
+    def draws():
+        return random.random(), np.random.random(), torch.rand(1).item(), torch.get_num_threads()
+
+    set_random_seed(7)
+    expected = draws()
+    set_random_seed(7)
+    train(tmp_path, steps=1, **TINY)
+    assert draws() == expected
+
+
+def test_a_sweep_gets_runs_that_work_as_paths(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = train(steps=1e2, greedy=True, seed=np.int64(3), max_ticks=40, battles=2, **TINY)
+    assert (os.fspath(run), run.read_config().sample) == ("runs/run-1", False)
+    assert run.evaluation == evaluate(run, battles=2) and run.replay.exists()
+    runs = train(steps=1, seed=range(2), opponent=run, workers=1, **TINY)
+    assert [str(each) for each in runs] == ["runs/run-2/seed-0", "runs/run-2/seed-1"]
+    train(run, resume=True, steps=256)
+    assert run.evaluation == [] and not run.replay.exists()  # they showed the earlier policy
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"lr": 0.1}, "unexpected keyword argument 'lr'.*learning_rate"),
+        ({"opponent": Bot()}, "register_bot"),
+        ({"seed": [0, -1]}, "seed"),
+        ({"battles": 10**9}, "battles"),
+        ({"save_every": float("nan")}, "save_every"),
+        ({"width": "wide"}, "Cannot read width"),
+        ({"out": "ppo_league"}, "already names a bot.*runs/ppo_league"),
+        ({"out": "x" * 300}, "Cannot write"),
+        ({"out": "mistyped", "resume": True}, "no run to resume"),
+    ],
+)
+def test_a_bad_keyword_is_refused_before_anything_is_written(
+    keywords, message, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises((ValueError, TypeError, OSError), match=message):
+        train(**keywords)
+    assert not any(tmp_path.iterdir())

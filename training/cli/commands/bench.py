@@ -13,12 +13,20 @@ def bench(
     names: Annotated[
         list[str] | None, Argument(metavar="[ROW]...", help="Rows to time.", show_default="all")
     ] = None,
-    seconds: Annotated[float, Option(min=0.01, max=600, help="For each steady row.")] = 1.5,
+    seconds: Annotated[float, Option(min=0.01, max=600, help="How long to time each row.")] = 1.5,
     rounds: options.Rounds = 35,
-    home: Annotated[Path | None, Option(help="An upstream Robocode install.")] = None,
+    home: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="An upstream Robocode install.", show_default="Debian's"),
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Time every interface on one core, beside CartPole and real Robocode."""
+    """Time every interface on one core, beside CartPole and real Robocode.
+
+    Examples:
+      retro bench
+      retro bench --seconds 5 --json
+    """
     from retro_env.training.bench.rows import measure, rows, with_peers
 
     table, timings = rows(seconds, rounds, home), []
@@ -37,7 +45,7 @@ def bench(
             t.name,
             t.what,
             f"{t.per_second:,.0f} {t.unit}",
-            f"{t.ratio:.2f} × {t.against}" if t.ratio else "",
+            f"{t.ratio:.2f} x {t.against}" if t.ratio else "",
         ]
         for t in timings
         if t.per_second

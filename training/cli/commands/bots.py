@@ -8,7 +8,12 @@ COLUMNS = "kind", "name", "description"
 
 
 def bots(as_json: options.Json = False) -> None:
-    """List the named bots, and the movements and guns that mix as "movement+gun"."""
+    """List the named bots, and the movements and guns that mix as "movement+gun".
+
+    Examples:
+      retro bots
+      retro --import my_bots bots --json
+    """
     rows = [
         (kind, name, entry.description)
         for kind in ("bot", "movement", "gun")

@@ -11,7 +11,8 @@ from retro_env.training.cli.output import counting, print_summaries
 def eval(
     policy: options.PolicyArgument,
     opponent: Annotated[
-        list[str] | None, Option(help="Repeat it for more rows.", show_default="as trained")
+        list[str] | None,
+        Option(help="A bot to fight. Repeat it for more rows.", show_default="as trained"),
     ] = None,
     battles: options.Battles = 20,
     rounds: options.Rounds = 35,
@@ -22,7 +23,12 @@ def eval(
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score a policy or a bot in whole battles."""
+    """Score a policy or a bot in whole battles.
+
+    Examples:
+      retro eval runs/first
+      retro eval ppo-league --opponent simplebot --opponent walls+linear --battles 40
+    """
     from retro_env.training.evaluation.battles import evaluate
     from retro_env.training.evaluation.executor import Executor
     from retro_env.training.evaluation.players import find_player

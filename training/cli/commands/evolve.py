@@ -8,8 +8,7 @@ from typer import Exit, Option
 
 from retro_env.agents.validation import first_fault
 from retro_env.training.cli import options
-from retro_env.training.cli.commands.train import INTERRUPTED
-from retro_env.training.cli.output import note, percent, progress_bar
+from retro_env.training.cli.output import INTERRUPTED, note, percent, progress_bar
 from retro_env.training.files import PARTIAL_PREFIX, new_folder, require_new
 
 if TYPE_CHECKING:
