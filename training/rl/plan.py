@@ -59,7 +59,8 @@ def _file_in(opponent: str) -> tuple[str, Path | None]:
 
 def _with_copies(config: RunConfig, opponents: list[str]) -> tuple[RunConfig, Files]:
     """`opponents` says where each of the config's opponents is to be found now."""
-    copies, files = {}, {}
+    copies: dict[str, str] = {}
+    files: Files = {}
     for name, opponent in zip(config.env_settings.opponent_names, opponents, strict=True):
         prefix, file = _file_in(opponent)
         if file and name not in copies:

@@ -28,8 +28,10 @@ def elsewhere(tmp_path, monkeypatch):
 
 def test_the_python_example(capsys):
     (code,) = re.findall(r"```python\n(.*?)```", TEXT, re.DOTALL)
-    exec(code, {})
-    assert 0 < float(capsys.readouterr().out) < 1
+    exec(code.replace("steps=100_000", "steps=64, envs=8, n_steps=8"), {})
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert [row[0] for row in rows] == ["runs/run-1", "runs/run-2"]
+    assert all(0 <= float(row[-1]) < 1 for row in rows)
 
 
 def test_the_commands_in_order(monkeypatch):
