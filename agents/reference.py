@@ -5,14 +5,15 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from retro_env.control.registry import BotSpec, find_bot
+from retro_env.arena.settings import Settings
+from retro_env.control.resolver import BotSpec, find_bot
 from retro_env.envs.base import ArenaInterface
 from retro_env.jit.records import Array
 
 
 def _has_a_seat(env: Any) -> bool:
     if isinstance(env, ArenaInterface):
-        return not hasattr(env, "possible_agents")
+        return not env.settings.self_play
     if isinstance(env, gym.vector.SyncVectorEnv | gym.vector.AsyncVectorEnv):
         return all(env.call("has_wrapper_attr", "seat_reference"))
     return hasattr(env, "env_method") and env.has_attr("seat_reference")
@@ -23,6 +24,10 @@ class ReferencePolicy:
 
     The bot sees every tick that the agent's robot does, whoever acts, so it can also label another
     policy's states. It answers for the env's present state, and not for the observation passed.
+
+    Args:
+        name: Any bot or policy.
+        env: A single, vector or SB3 env of ours, wrapped or not.
     """
 
     def __init__(self, name: BotSpec, env: Any) -> None:
@@ -34,6 +39,14 @@ class ReferencePolicy:
                 f"got {env!r}."
             )
         self._ask("seat_reference")
+
+    @property
+    def settings(self) -> Settings:
+        """Those of its env."""
+        env = self._env
+        if isinstance(env, ArenaInterface):
+            return env.settings
+        return env.get_attr("settings")[0]
 
     def _ask(self, method: str) -> list[Any]:
         """The answer of each arena behind the env."""
@@ -51,6 +64,7 @@ class ReferencePolicy:
         episode_start: Any = None,
         deterministic: bool = True,
     ) -> tuple[Array, Any]:
+        """The action nearest to what the bot would do now, and `state` as it was given."""
         actions = np.concatenate(self._ask("reference_actions"))
         single = isinstance(self._env, gym.Env) and np.ndim(observation) < 2
         return (actions[0] if single else actions), state

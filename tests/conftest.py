@@ -3,7 +3,7 @@ import pytest
 from retro_env.arena.arena import Arena
 from retro_env.arena.settings import Settings
 from retro_env.arena.state import NEXT_STEP
-from retro_env.control.registry import find_bot
+from retro_env.control.resolver import find_bot
 
 
 @pytest.fixture

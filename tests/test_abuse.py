@@ -17,7 +17,7 @@ from numpy.testing import assert_array_equal
 
 import retro_env
 from retro_env.control.registry import entries
-from retro_env.spaces.observation import NAMES
+from retro_env.spaces.attributes import NAMES
 
 # A failed bounds check in a bot's part can only be printed, which pytest turns into a warning.
 pytestmark = pytest.mark.filterwarnings("error")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from retro_env.control.registry import entries
-from retro_env.spaces.observation import NAMES
+from retro_env.spaces.attributes import NAMES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from retro_env.control.steering import gear_and_turn, orbit_course, rotate
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, fma, sqrt, where
 from retro_env.jit.decorators import kernel
-from retro_env.jit.lanes import F32_LANES, Lanes, bits, broadcast
+from retro_env.jit.lanes import F32_LANES, bits, broadcast
 from retro_env.sight.state import LOGGED_TICKS, Sight
 from retro_env.sight.waves import Wave, has_reached
 from retro_env.sim.rules import HALF_TANK, accelerate, turn_limit

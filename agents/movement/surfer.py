@@ -8,9 +8,10 @@ from retro_env.agents.movement.views import Bullets, choose_dodged, remember
 from retro_env.control.bot import Part
 from retro_env.control.mind import DODGED, SURFED_WAVES, Dodge, Mind
 from retro_env.control.steering import approach_for, keep_orbit
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, Lanes, broadcast, lane_value, load
+from retro_env.jit.lanes import F32_LANES, broadcast, lane_value, load
 from retro_env.jit.memory import assign
 from retro_env.jit.records import Record, new
 from retro_env.sight.state import Sight, wave_of

@@ -1,10 +1,10 @@
-"""`exp` and `tanh` for lanes, in exactly rounded arithmetic and good to about 1e-5."""
+"""`exp`, `tanh` and `sigmoid` for lanes, in exactly rounded arithmetic and good to about 1e-5."""
 
 import math
 
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, maximum, polynomial
 from retro_env.jit.decorators import kernel
-from retro_env.jit.lanes import Lanes
 
 LOWEST_EXPONENT = -24.0  # keeps results, and products of them, clear of slow denormal numbers
 EXP_SERIES = tuple(1 / math.factorial(n) for n in range(9))
@@ -27,3 +27,8 @@ def exp(x: Lanes) -> Lanes:
 def tanh(x: Lanes) -> Lanes:
     x = clamp(x, -TANH_SATURATION, TANH_SATURATION)
     return x * polynomial(x * x, TANH_ABOVE) / polynomial(x * x, TANH_BELOW)
+
+
+@kernel
+def sigmoid(x: Lanes) -> Lanes:
+    return 0.5 + 0.5 * tanh(0.5 * x)

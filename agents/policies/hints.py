@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retro_env.agents.policies.policy import About, Policy, stored_settings
+from retro_env.agents.policies.policy import About, Policy
 from retro_env.arena.settings import Settings
 from retro_env.jit.records import Array
 from retro_env.spaces.actions import APPROACHES, FACTORS, POWERS
-from retro_env.spaces.observation import RANGES
+from retro_env.spaces.attributes import RANGES
 
 # For each tactical head: its hint, what each option means, and how far a learner strays from it.
 HEADS = (
@@ -36,5 +36,5 @@ def hint_logits(settings: Settings) -> tuple[Array, Array]:
 def hint_follower() -> Policy:
     settings = Settings(attributes="adaptive")
     weight, bias = hint_logits(settings)
-    about = About(env="RetroDuel-v0", settings=stored_settings(settings), layers=1)
+    about = About(env="RetroDuel-v0", settings=settings.stored(), layers=1)
     return Policy(about, [weight], [bias])

@@ -1,27 +1,30 @@
-"""A trained policy, and its file `policy.npz`. docs/training.md describes the format."""
+"""A trained policy, and its file `policy.npz`. docs/policies.md describes the format."""
 
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Annotated, Any, BinaryIO, Literal
 
 import numpy as np
 from gymnasium import spaces
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from retro_env import ENV_SETTINGS
 from retro_env.agents.archives import DAMAGE, read_array
 from retro_env.agents.validation import first_fault
 from retro_env.arena.settings import Settings
+from retro_env.control.resolver import POLICY_FILE
 from retro_env.jit.records import Array
-from retro_env.spaces.actions import action_space
 
-VERSION = 1
-FILE_NAME = "policy.npz"
+VERSION = 2  # which added to version 1, and changed nothing in it
+FILE_NAME = POLICY_FILE
 HERE = "{here}"  # in a stored opponent's name, the folder that holds the file
 MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS = 8, 1024, 400_000
 MAX_ABOUT_BYTES, MAX_FILE_BYTES = 1 << 20, 16 << 20
 MAX_MAGNITUDE = 1e6
+MAX_STATE = 2048  # numbers that recurrent layers carry from step to step
+GATES = {"gru": 3, "lstm": 4}
+Kind = Literal["tanh", "relu", "linear", "gru", "lstm"]
 
 
 class Origin(BaseModel):
@@ -41,12 +44,15 @@ class About(BaseModel):
 
     model_config = ConfigDict(extra="forbid", strict=True)
     env: str  # the id, whose version fixes what attributes and actions mean
-    settings: dict[str, int | float | str | list[str]]
+    settings: dict[str, int | float | str | list[str] | list[float] | dict[str, float]]
     layers: int
     activation: Literal["tanh", "relu"] = "tanh"
     squash: bool = False  # raw actions pass through tanh
     sample: bool = False  # discrete actions are drawn from their softmax, rather than the best
     origin: Origin | None = None
+    kinds: list[Kind] | None = None  # of each hidden layer, if not all are `activation`
+    frame_stack: Annotated[int, Field(ge=1, le=MAX_UNITS)] = 1
+    ranges: dict[str, list[float]] = {}  # of each attribute that a user registered
 
 
 def action_heads(space: spaces.Space) -> tuple[int, ...]:
@@ -56,22 +62,14 @@ def action_heads(space: spaces.Space) -> tuple[int, ...]:
     return (int(space.n),) if isinstance(space, spaces.Discrete) else ()
 
 
-def stored_settings(settings: Settings) -> dict[str, Any]:
-    """As plain data, with each attribute named. An opponent that has no name is left out."""
-    unnamed = not all(isinstance(spec, str | Path) for spec in settings.opponents)
-    skipped = ("attribute_names", "opponents", "opponent")
-    stored = {name: value for name, value in vars(settings).items() if name not in skipped}
-    stored |= {name: float(stored[name]) for name in ("width", "height", "power")}
-    stored["attributes"] = list(settings.attribute_names)
-    return stored if unnamed else {"opponent": settings.opponent_names, **stored}
-
-
 @dataclass(frozen=True, eq=False)
 class Policy:
-    """A multi-layer perceptron from an observation to an action, checked on creation.
+    """A network from an observation to an action, checked on creation.
 
-    `weights[i]` has a row for each output of layer i. `limits` holds the least and the greatest
-    value of each input, and `shortcut` leads from the inputs straight to the outputs.
+    `weights[i]` has a row for each output of layer i, or for each of its gates' as in torch.
+    `recurrent` has each recurrent layer's weight and bias on its own last output. `limits` holds
+    the least and the greatest value of each input, and `shortcut` leads from the inputs straight
+    to the outputs. A frame stack starts filled with `padding`, or else with the first observation.
     """
 
     about: About
@@ -79,6 +77,8 @@ class Policy:
     biases: list[Array]
     shortcut: Array | None = None
     limits: Array | None = None
+    padding: Array | None = None
+    recurrent: dict[int, tuple[Array, Array]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.about.env not in ENV_SETTINGS:
@@ -86,21 +86,47 @@ class Policy:
             raise ValueError(f"it was trained on {self.about.env!r}, and this release has {known}")
         if not 1 <= len(self.weights) <= MAX_LAYERS:
             raise ValueError(f"it has {len(self.weights)} layers, and may have 1 to {MAX_LAYERS}")
-        space, inputs = self.action_space, len(self.settings.attribute_names)
-        outputs = sum(action_heads(space) or space.shape or ())
-        sizes = [inputs, *(bias.size for bias in self.biases[:-1]), outputs]
+        if len(self.kinds) != len(self.weights) - 1:
+            raise ValueError(f"it names {len(self.kinds)} kinds of hidden layer, one for each")
+        for each in self.settings.observed:
+            trained = self.about.ranges.get(each.name, [each.low, each.high])
+            if trained != [each.low, each.high]:
+                raise ValueError(
+                    f"it needs {each.name!r} to be registered with the range {trained}"
+                )
+        self._check_arrays()
+
+    def _check_arrays(self) -> None:
+        space, frame = self.action_space, len(self.settings.observed)
+        inputs, outputs = (
+            frame * self.about.frame_stack,
+            sum(action_heads(space) or space.shape or ()),
+        )
+        gates = [GATES.get(kind, 1) for kind in self.kinds] + [1]
+        hidden = [bias.size // count for bias, count in zip(self.biases[:-1], gates, strict=False)]
+        sizes = [inputs, *hidden, outputs]
         if not 1 <= min(sizes) <= max(sizes) <= MAX_UNITS:
             raise ValueError(f"its layers have {sizes} units, and may have 1 to {MAX_UNITS} each")
-        if (count := sum(weight.size for weight in self.weights)) > MAX_WEIGHTS:
-            raise ValueError(f"it has {count:,} weights, and may have {MAX_WEIGHTS:,} at most")
         shapes: dict[str, tuple[int, ...]] = {"shortcut": (outputs, inputs), "limits": (2, inputs)}
+        shapes["padding"] = (frame,)
         for i, units in enumerate(sizes[1:]):
-            shapes |= {f"weight_{i}": (units, sizes[i]), f"bias_{i}": (units,)}
-        for name, array in self.arrays().items():
+            rows = gates[i] * units
+            shapes |= {f"weight_{i}": (rows, sizes[i]), f"bias_{i}": (rows,)}
+            shapes |= {f"recurrent_weight_{i}": (rows, units), f"recurrent_bias_{i}": (rows,)}
+        arrays = self.arrays()
+        if (count := sum(arrays[name].size for name in arrays if "weight" in name)) > MAX_WEIGHTS:
+            raise ValueError(f"it has {count:,} weights, and may have {MAX_WEIGHTS:,} at most")
+        for name, array in arrays.items():
             if array.shape != shapes[name]:
                 raise ValueError(f"{name} has shape {array.shape}, and should have {shapes[name]}")
             if not (np.abs(array.astype(float)) <= MAX_MAGNITUDE).all():
                 raise ValueError(f"{name} holds NaN or a number beyond {MAX_MAGNITUDE:g}")
+
+    @property
+    def kinds(self) -> list[Kind]:
+        """Of each hidden layer."""
+        same = [self.about.activation] * (len(self.weights) - 1)
+        return list(same if self.about.kinds is None else self.about.kinds)
 
     @property
     def settings(self) -> Settings:
@@ -109,12 +135,14 @@ class Policy:
     @property
     def action_space(self) -> spaces.Space:
         settings = self.settings
-        return action_space(settings.actions, settings.radar)
+        return settings.mode.space(settings.radar)
 
     def arrays(self) -> dict[str, Array]:
-        named = {"shortcut": self.shortcut, "limits": self.limits}
+        named = {"shortcut": self.shortcut, "limits": self.limits, "padding": self.padding}
         for i, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             named |= {f"weight_{i}": weight, f"bias_{i}": bias}
+        for i, (weight, bias) in self.recurrent.items():
+            named |= {f"recurrent_weight_{i}": weight, f"recurrent_bias_{i}": bias}
         return {name: array for name, array in named.items() if array is not None}
 
     def write(self, file: BinaryIO) -> None:
@@ -125,10 +153,10 @@ class Policy:
 
 def _read(archive: zipfile.ZipFile, folder: Path) -> Policy:
     if "policy.pth" in archive.namelist():
-        raise ValueError("it is an SB3 model; retro_env.training.export makes a policy of it")
+        raise ValueError("it is an SB3 model, whose name must end in .zip")
     version = read_array(archive, "version", 1).item()
-    if version != VERSION:
-        raise ValueError(f"its version is {version}, and this release reads {VERSION}")
+    if version not in range(1, VERSION + 1):
+        raise ValueError(f"its version is {version}, and this release reads 1 to {VERSION}")
     try:
         about = About.model_validate_json(read_array(archive, "about", MAX_ABOUT_BYTES).tobytes())
     except ValidationError as error:
@@ -137,15 +165,23 @@ def _read(archive: zipfile.ZipFile, folder: Path) -> Policy:
         about.settings["opponent"] = [name.replace(HERE, str(folder)) for name in opponents]
     if not 1 <= about.layers <= MAX_LAYERS:
         raise ValueError(f"it has {about.layers} layers, and may have 1 to {MAX_LAYERS}")
-    weights, biases = (
-        [read_array(archive, f"{kind}_{i}", MAX_WEIGHTS) for i in range(about.layers)]
-        for kind in ("weight", "bias")
-    )
-    shortcut, limits = (
-        read_array(archive, name, MAX_WEIGHTS) if f"{name}.npy" in archive.namelist() else None
-        for name in ("shortcut", "limits")
-    )
-    return Policy(about, weights, biases, shortcut, limits)
+
+    def read(*names: str) -> Any:
+        return tuple(read_array(archive, name, MAX_WEIGHTS) for name in names)
+
+    layers = [read(f"weight_{i}", f"bias_{i}") for i in range(about.layers)]
+    optional = {
+        name: read(name)[0]
+        for name in ("shortcut", "limits", "padding")
+        if f"{name}.npy" in archive.namelist()
+    }
+    recurrent = {
+        i: read(f"recurrent_weight_{i}", f"recurrent_bias_{i}")
+        for i, kind in enumerate((about.kinds or [])[:MAX_LAYERS])
+        if kind in GATES
+    }
+    weights, biases = map(list, zip(*layers, strict=True))
+    return Policy(about, weights, biases, **optional, recurrent=recurrent)
 
 
 def read_policy(path: str | Path) -> Policy:

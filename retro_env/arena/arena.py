@@ -1,5 +1,7 @@
 """A batch of duels: it owns their memory, and steps them through the kernel."""
 
+import functools
+import threading
 import weakref
 from collections.abc import Sequence
 from typing import Any
@@ -7,23 +9,38 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from retro_env.arena import state
-from retro_env.arena.settings import REWARDS, Settings, whole_number
-from retro_env.arena.state import BatchState, EnvState, Result, RewardTerms, ShotReport
+from retro_env.arena import entry, state
+from retro_env.arena.opponents import Opponents
+from retro_env.arena.rewards import reward_fields
+from retro_env.arena.scenarios import Options, checked_options
+from retro_env.arena.settings import Settings, whole_number
+from retro_env.arena.state import (
+    BAD_ACTION,
+    DRAWN,
+    NEEDS_RESET,
+    PAUSED,
+    STEP,
+    BatchState,
+    Chunk,
+    EnvState,
+    Result,
+    ScoreComponents,
+    ShotReport,
+)
 from retro_env.arena.step import CHUNK
-from retro_env.arena.threads import BAD_ACTION, NEEDS_RESET, Helpers, run
+from retro_env.arena.threads import Helpers
 from retro_env.control.bot import Bot
-from retro_env.control.registry import find_bot
+from retro_env.control.resolver import BotSpec, find_bot
 from retro_env.control.seat_bots import SeatBots, bytes_per_duel
 from retro_env.jit.block_records import BLOCK_SIZE, BlockArray
 from retro_env.jit.random import state_from
 from retro_env.jit.records import Array, address, aligned_bytes, fields_of, new, zeros
 from retro_env.sight.state import Sight
-from retro_env.spaces.actions import action_space
-from retro_env.spaces.observation import observation_space, select
+from retro_env.spaces.decoding import as_numbers, check_actions, decoder_for
+from retro_env.spaces.observation import select
 
 MAX_DUELS, MAX_THREADS, MAX_BYTES = 65_536, 256, 16 << 30
-GAINS = tuple(fields_of(RewardTerms))
+COMPONENTS = tuple(fields_of(ScoreComponents))
 
 
 def check_memory(duels: int, seats: Sequence[Sequence[Bot]]) -> None:
@@ -36,14 +53,14 @@ def check_memory(duels: int, seats: Sequence[Sequence[Bot]]) -> None:
 
 
 class Arena:
-    """`duels` duels. Seat 0 is open to actions unless `player` sits in it, seat 1 if `both_open`.
+    """`duels` duels. Seat 0 is open to actions unless `player` sits in it, seat 1 in self-play.
 
-    Outputs lie in `rewards`, `terminated`, `truncated`, `gains`, `results`, `shot_reports` and
-    `final_observations` until the next call. Results are zero where no episode ended. Where there
-    are rows for seats, seat 0's come first.
+    Inputs and outputs have `rows` rows: one for each duel, or two neighbouring ones in self-play.
+    Outputs lie in `rewards`, `terminated`, `truncated`, `components`, `results`, `shot_reports`
+    and `final_observations` until the next call. Results are zero where no episode ended.
+
+    Whoever may share an arena between threads holds its `lock` around each use.
     """
-
-    player_name = "agent"  # of seat 0, in pictures
 
     def __init__(
         self,
@@ -54,151 +71,171 @@ class Arena:
         num_threads: int = 1,
         max_steps: int | None = None,
         player: Bot | None = None,
-        both_open: bool = False,
         wants_hints: bool = False,
     ) -> None:
-        self.settings, self.wants_hints = settings, wants_hints
-        self.duels = whole_number("The number of envs", duels, 1, MAX_DUELS)
-        first = player or settings.agent()
-        second = [first] if both_open else [find_bot(spec) for spec in settings.opponents]
-        self._bots = [[first], second]
+        self.settings, self._wants_hints = settings, wants_hints
+        self.duels = duels = whole_number("The number of envs", duels, 1, MAX_DUELS)
+        if max_steps is not None:
+            whole_number("max_episode_steps", max_steps, 1, 2**62)
         self._options = {
-            "open_seats": 0 if player else 1 + both_open,
+            "open_seats": 0 if player else 2 if settings.self_play else 1,
             "autoreset": autoreset,
             "threads": whole_number("num_threads", num_threads, 1, MAX_THREADS),
-            "max_steps": -1
-            if max_steps is None
-            else whole_number("max_episode_steps", max_steps, 1, 2**62),
+            "max_steps": max_steps or -1,
         }
-        self._build()
-
-    def _build(self) -> None:
-        settings, duels = self.settings, self.duels
-        check_memory(duels, self._bots)
-        self.observation_space = observation_space(settings.attribute_names)
-        self.action_space = action_space(settings.actions, settings.radar)
-        self.started = False
-        self.references: dict[Any, int] = {}  # the crew of each bot that looks on
+        first = [player or settings.agent()]
+        second = first if settings.self_play else [find_bot(spec) for spec in settings.opponents]
+        check_memory(duels, [first, second])
+        self.opponents = Opponents(settings)
         self.seats = [
-            SeatBots(bots, duels, side=int(index == 1), wants_hints=self.wants_hints)
-            for index, bots in enumerate(self._bots)
+            SeatBots(bots, duels, side, wants_hints) for side, bots in enumerate((first, second))
         ]
+        self.references: dict[Any, int] = {}  # the seat of each bot that looks on
+        self.envs = BlockArray(EnvState, duels)
+        self.envs.columns["chosen_opponent"] = DRAWN
+        self.started = False
+        self._seeded = np.zeros(duels, bool)
+        self._needs_entropy = np.zeros(duels, bool)
+        self._link()
+
+    def _link(self) -> None:
+        """Make all that holds an address."""
+        settings, open_seats = self.settings, self._options["open_seats"]
+        self.lock, self._busy = threading.RLock(), False
+        self.rows = self.duels * max(open_seats, 1)
+        self._shape = open_seats * self.duels, len(settings.observed)
+        self.action_space = settings.mode.space(settings.radar)
         self._allocate()
         self.batch = batch = new(
             BatchState,
             **self._options,
             **{name: address(array) for name, array in self._arrays.items()},
-            duels=duels,
+            **reward_fields(settings.reward_weights),
+            duels=self.duels,
+            rows_per_duel=self.rows // self.duels,
             rounds=settings.rounds,
             max_ticks=settings.max_ticks,
             frame_skip=settings.frame_skip,
-            by_shot=settings.actions == "aim",
+            per_shot=settings.mode.per_shot,
             whole_battles=settings.episode == "battle",
-            action_size=self.actions[0].size,
-            env_stride=self.envs.rows.strides[0],
-            sights=[address(sights.rows) for sights in self.sights],
-            sight_stride=self.sights[0].rows.strides[0],
-            selection=select(settings.attribute_names),
+            field_ranges=settings.field_ranges,
+            env_stride=self.envs.stride,
+            selection=select(settings.observed),
             chunk_count=len(self._arrays["chunks"]),
         )
+        if open_seats:
+            batch.decoder = decoder_for(settings.mode, settings.radar)
         batch.threads = min(batch.threads, batch.chunk_count)
-        for tally, prices in zip(
-            (batch.own_worth, batch.enemy_worth), REWARDS[settings.reward], strict=True
-        ):
-            for name, price in prices.items():
-                setattr(tally, name, price)
         self._list_seats()
-        self._location = address(batch)
-        self._helpers = None
+        self._location, self._helpers = address(batch), None
         if batch.threads > 1:
-            keep = batch, self._arrays, self.sights, self.seats
-            self._helpers = Helpers(self._location, batch.threads - 1, keep)
+            serve = functools.partial(entry.serve, self._location)
+            self._helpers = Helpers(serve, batch.threads - 1, keep=(batch, self._arrays))
             weakref.finalize(self, self._helpers.close)
 
     def _allocate(self) -> None:
-        settings, duels, space = self.settings, self.duels, self.action_space
-        rows = self._options["open_seats"] * duels
-        self._shape = (rows, len(settings.attribute_names))
-        self.envs, self.sights = (
-            BlockArray(EnvState, duels),
-            [BlockArray(Sight, duels) for _ in range(2)],
-        )
-        for fields in (self.envs.columns["world"], *(s.columns["percept"] for s in self.sights)):
-            fields["width"], fields["height"] = settings.width, settings.height
-
-        # The last block reads a row for each of its lanes.
-        self.actions = np.zeros((rows + BLOCK_SIZE, *(space.shape or ())))[: max(rows, 1)]
-        limits = np.zeros_like(self.actions) + getattr(space, "nvec", getattr(space, "n", 0))
+        settings, rows = self.settings, self.rows
+        # The last block reads the rows of all its lanes.
+        self.actions = np.zeros((rows + 2 * BLOCK_SIZE, *(self.action_space.shape or ())))[:rows]
         self.final_observations = np.zeros(self._shape, np.float32)
-        layout: Any = [("rewards", float, (2, duels)), ("gains", float, (duels, len(GAINS)))]
-        layout += [("terminated", bool, (duels,)), ("truncated", bool, (duels,))]
+        layout: Any = [("rewards", float, (rows,)), ("components", float, (rows, len(COMPONENTS)))]
+        layout += [("terminated", bool, (rows,)), ("truncated", bool, (rows,))]
         self.outputs = np.zeros(1, np.dtype(layout, align=True))  # together, for one quick copy
-        self.rewards, self.gains, self.terminated, self.truncated = self.outputs[0]
-        self.results, self.shot_reports = zeros(Result, duels), zeros(ShotReport, duels)
-        shared = (
-            "actions final_observations rewards terminated truncated gains results shot_reports"
-        )
+        self.rewards, self.components, self.terminated, self.truncated = self.outputs[0]
+        self.results, self.shot_reports = zeros(Result, rows), zeros(ShotReport, rows)
+        shared = "actions final_observations rewards terminated truncated components results"
         self._arrays = {
             **{name: getattr(self, name) for name in shared.split()},
+            "shot_reports": self.shot_reports,
             "envs": self.envs.rows,
-            "action_limits": limits,
-            "restart": np.zeros(duels, bool),
-            "chunks": aligned_bytes(-(-duels // CHUNK), 8),
+            "action_choices": np.tile(settings.mode.choices_with(settings.radar), rows) * 1.0,
+            "restart": np.zeros(self.duels, bool),
+            "chunks": aligned_bytes(-(-self.duels // CHUNK), Chunk.dtype.itemsize),
         }
 
     def _list_seats(self) -> None:
-        for index, seat_bots in enumerate(self.seats):
-            self.batch.seats[index] = seat_bots.seat
-        self.batch.seat_count = len(self.seats)
-        self._fallible = [seat_bots for seat_bots in self.seats if seat_bots.may_fail]
+        for index, bots in enumerate(self.seats):
+            self.batch.seats[index] = bots.seat
+        self._in_python = [bots for bots in self.seats if bots.uses_python]
+        self._fallible = [bots for bots in self.seats if bots.user_functions]
+        self.batch.seat_count, self.batch.uses_python = len(self.seats), bool(self._in_python)
 
     def add_seat(self, bot: Bot) -> int:
-        """Give a bot the sight of seat 0, but no say. Returns the seat's number."""
+        """Give a bot the sight of seat 0, but no say. Returns its seat's number."""
         if len(self.seats) == state.MAX_SEATS:
             raise ValueError(f"An env takes at most {state.MAX_SEATS - 2} reference policies.")
-        check_memory(self.duels, [*self._bots, [bot]])
-        self.seats.append(SeatBots([bot], self.duels, wants_hints=self.wants_hints))
-        self._bots.append([bot])
+        check_memory(self.duels, [*(seat.bots for seat in self.seats), [bot]])
+        self.seats.append(SeatBots([bot], self.duels, 0, self._wants_hints, self.seats[0].sights))
         self._list_seats()
         return len(self.seats) - 1
 
-    def raise_errors(self) -> None:
-        """Raise what a user's bot raised during the last call."""
-        for seat_bots in self._fallible:
-            seat_bots.raise_errors()
+    def _add_opponents(self, bots: list[Bot]) -> None:
+        others = [seat.bots for seat in self.seats if seat.side == 0]
+        check_memory(self.duels, [*others, self.seats[1].bots + bots])
+        self.seats[1].add(bots)
+        self._list_seats()
 
-    def reset(self, seeds: Sequence[int | None] | None = None, mask: Array = None) -> Array:
+    def choose_opponents(self, specs: dict[int, BotSpec]) -> None:
+        """Give each of these duels an opponent, from its next episode on."""
+        if specs and self.settings.self_play:
+            raise ValueError("Both seats are open, so there is no opponent to set.")
+        numbers = self.opponents.numbers_of(list(specs.values()), self._add_opponents)
+        self.envs.columns["chosen_opponent"].flat[list(specs)] = numbers
+
+    def set_opponent_weights(self, weights: Any) -> None:
+        self.seats[1].set_weights(self.opponents.checked_weights(weights))
+        self.envs.columns["chosen_opponent"] = DRAWN
+
+    def reset(
+        self,
+        seeds: Sequence[int | None] | None = None,
+        mask: Array = None,
+        options: Sequence[Any] | None = None,
+    ) -> Array:
         """Start the next episode of each duel in `mask`; with a seed, in a new battle."""
+        self._refuse_if_busy()
         chosen = np.ones(self.duels, bool) if mask is None else mask
         if not self.started and not chosen.all():
             raise ResetNeeded("Reset every env once before using reset_mask.")
-        seeds = [None] * self.duels if seeds is None else seeds
-        fresh = [
-            i for i in np.flatnonzero(chosen).tolist() if seeds[i] is not None or not self.started
-        ]
-        self.envs.columns["random"]["state"].flat[fresh] = [state_from(seeds[i]) for i in fresh]
+        duels, seeds = (
+            np.flatnonzero(chosen).tolist(),
+            [None] * self.duels if seeds is None else seeds,
+        )
+        seeded = [duel for duel in duels if seeds[duel] is not None]
+        fresh = seeded if self.started else duels
+        drawn = [duel for duel in duels if self._needs_entropy[duel] and seeds[duel] is None]
+        states = [state_from(seeds[duel]) for duel in fresh + drawn]
+        scenarios = {
+            duel: checked_options(options[duel], self.settings)
+            for duel in duels
+            if options is not None and options[duel] is not None and options[duel] != {}
+        }
+        self._set_scenarios(scenarios, seeded)
+        self.envs.columns["random"]["state"].flat[fresh + drawn] = states
         self.envs.columns["round"].flat[fresh] = -1
+        self._seeded[seeded], self._needs_entropy[chosen] = True, False
         self._arrays["restart"][:] = chosen
-        self.started = self.batch.resetting = True
-        observations = np.empty(self._shape, np.float32)
-        try:
-            run(self._location, observations, 0)
-        finally:
-            self.batch.resetting = False
-        self.raise_errors()
-        return observations
+        self.started = True
+        return self._run(state.RESET)[0]
+
+    def _set_scenarios(self, scenarios: dict[int, Options], seeded: list[int]) -> None:
+        """A seed alone gives the same game whatever came before, so it ends any choice."""
+        specs = {
+            duel: each.opponent for duel, each in scenarios.items() if each.opponent is not None
+        }
+        if specs:
+            self.choose_opponents(specs)
+        if seeded:
+            self.envs.columns["chosen_opponent"].flat[[d for d in seeded if d not in specs]] = DRAWN
+        for duel, (start, energy, _) in scenarios.items():
+            scenario = self.envs[duel].scenario
+            if start is not None:
+                scenario.has_poses, scenario.poses = True, start
+            if energy is not None:
+                scenario.has_energies, scenario.energies = True, energy
 
     def set_actions(self, actions: Any, shape: tuple[int, ...], rows: Any = ...) -> None:
-        try:
-            array = np.asarray(actions)
-        except ValueError:  # ragged
-            array = np.empty(0, object)
-        if array.shape != shape or array.dtype.kind not in "iufb":
-            raise ValueError(
-                f"Expected numbers of shape {shape} as the action, for {self.action_space}; got "
-                f"{array.dtype} of shape {array.shape}."
-            )
-        self.actions[rows] = array
+        self.actions[rows] = as_numbers(actions, shape, self.action_space)
 
     def step(self) -> tuple[Array, int]:
         """Step with `actions`. Returns the observations, and whether any episode ended."""
@@ -206,50 +243,62 @@ class Arena:
             raise ResetNeeded("Call reset() before step().")
         if self._helpers:
             self._helpers.wake()
+        return self._run(STEP)
+
+    def _run(self, task: int) -> tuple[Array, int]:
         observations = np.empty(self._shape, np.float32)
-        status = run(self._location, observations, 0)
+        if self._in_python:
+            status = self._run_with_python(task, observations)
+        else:
+            status = entry.run(self._location, task, observations, 0)
         if status >= BAD_ACTION:
-            raise self._refusal(status)
-        if self._fallible:
-            self.raise_errors()
+            self._refuse(status)
+        for bots in self._fallible:
+            bots.raise_failure()
         return observations, status
 
-    def _refusal(self, status: int) -> Exception:
+    def _run_with_python(self, task: int, observations: Array) -> int:
+        self._refuse_if_busy()
+        try:
+            self._busy = True
+            status = entry.run(self._location, task, observations, 0)
+            while status < BAD_ACTION:
+                for bots in self._in_python:
+                    bots.serve()
+                if not status & PAUSED:
+                    break
+                status = entry.run(self._location, state.RESUME, observations, 0)
+            return status
+        except BaseException:  # a bot's error or Ctrl-C: the pilots keep their last intents
+            entry.run(self._location, state.FINISH, observations, 0)
+            raise
+        finally:
+            self._busy = False
+
+    def _refuse_if_busy(self) -> None:
+        if self._busy:
+            raise RuntimeError("A bot cannot step or reset the env in which it is playing.")
+
+    def _refuse(self, status: int) -> None:
         if status == NEEDS_RESET:
-            over = np.flatnonzero(self.envs.columns["over"]).tolist()
+            over = np.flatnonzero(self.envs.column("over").repeat(self.rows // self.duels)).tolist()
             which = f" in envs {over}" if self.duels > 1 else ""
-            return ResetNeeded(f"The episode is over{which}: call reset() before step().")
-        limits = self._arrays["action_limits"]
-        chosen = (
-            (self.actions >= 0) & (self.actions < limits) & (np.rint(self.actions) == self.actions)
-        )
-        row = np.argwhere(np.isnan(self.actions) | ((limits > 0) & ~chosen))[0, 0]
-        which = f" of env {row}" if self.duels > 1 else ""
-        action = np.array2string(self.actions[row], formatter={"all": "{:g}".format})
-        cause = "holds NaN" if np.isnan(self.actions[row]).any() else "is out of range"
-        return ValueError(
-            f"The action{which}, {action}, {cause}; the space is {self.action_space}."
-        )
+            raise ResetNeeded(f"The episode is over{which}: call reset() before step().")
+        check_actions(self.actions, self.batch.decoder, self.action_space)
 
     def close(self) -> None:
         if self._helpers:
             self._helpers.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        """Addresses mean nothing to a copy, so it is built anew and given the duels' bytes."""
-        names = "settings", "advising", "duels", "_crews", "_options"
-        return {
-            "recipe": {name: getattr(self, name) for name in names},
-            "progress": {"started": self.started, "references": self.references},
-            "rows": [weave.rows for weave in (self.envs, *self.sights)],
-            "rosters": [seat_bots.state() for seat_bots in self.seats],
-        }
+        """Addresses mean nothing to a copy, so it is linked anew."""
+        kept = (
+            "settings duels opponents seats references envs started _wants_hints _options _seeded"
+        )
+        return {name: getattr(self, name) for name in kept.split()}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
-        vars(self).update(saved["recipe"])
-        self._build()
-        vars(self).update(saved["progress"])
-        for weave, rows in zip((self.envs, *self.sights), saved["rows"], strict=True):
-            weave.rows[:] = rows
-        for seat_bots, roster_state in zip(self.seats, saved["rosters"], strict=True):
-            seat_bots.restore(roster_state)
+        vars(self).update(saved)
+        # Libraries build a batch by copying one env. Without a seed, the copies must part ways.
+        self._needs_entropy = ~self._seeded
+        self._link()

@@ -1,42 +1,55 @@
-"""The phases of a step. Each works on the duels of one block that a bit mask names, and returns a
-mask of those that it has news of.
+"""The phases of a step. Each works on the duels of one block that a bit mask names.
+
+Some return a mask of those that they found, and the others return 0.
 """
 
 import numpy as np
 
-from retro_env.arena.episodes import bank_round, settle
-from retro_env.arena.state import BatchState, envs_of, sights_of
-from retro_env.control.program import act, minds_of, program_of, think
-from retro_env.jit.block_records import BLOCK_SIZE
-from retro_env.jit.blocks import anywhere, at_lane, mask_of, masked, row_viewer, write_rows
+from retro_env.arena.outputs import bank_round, close_step
+from retro_env.arena.state import BatchState, envs_of
+from retro_env.control.mind import AT_ONCE, BEFORE_COMMAND
+from retro_env.control.program import act, minds_of, sights_of, think
+from retro_env.jit.block_records import BLOCK_SIZE, WORD_BYTES
+from retro_env.jit.blocks import anywhere, at_lane, mask_of, masked, write_rows
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, bits, set_bits
+from retro_env.jit.lanes import bits, set_bits
 from retro_env.jit.memory import array_at, scratch
-from retro_env.jit.records import Record, array
-from retro_env.sight.attributes import describe, targeting_columns
+from retro_env.sight.attributes import measure_block, targeting_columns
 from retro_env.sight.tracking import follow_waves, locate
 from retro_env.sim.rules import COOLING
 from retro_env.sim.tick import perceive, play_tick, round_over
-from retro_env.spaces.actions import MAX_ACTION, obey
-from retro_env.spaces.observation import COUNT, present
+from retro_env.spaces.decoding import take_actions
+from retro_env.spaces.observation import VALUES, normalise
 
-
-class Action(Record):
-    values: list[float] = array(float, MAX_ACTION)
-
-
-ROW = COUNT + -COUNT % F32_LANES
-actions_at, value_space = row_viewer(Action), scratch(np.float32, BLOCK_SIZE, ROW)
+value_space = scratch(np.float32, BLOCK_SIZE, VALUES)
 
 
 @kernel
-def finished(batch: BatchState, block: int, duels: int) -> int:
+def find_finished(batch: BatchState, block: int, duels: int) -> int:
     return duels & bits(envs_of(batch, block).over)
+
+
+@kernel
+def find_waiting(batch: BatchState, block: int, duels: int, urgency: int) -> int:
+    waiting = 0
+    for index in range(batch.seat_count):
+        waiting |= bits(minds_of(batch.seats[index], block).waiting >= urgency)
+    return duels & waiting
+
+
+@routine
+def find_unable_to_tick(batch: BatchState, block: int, duels: int) -> int:
+    return find_waiting(batch, block, duels, BEFORE_COMMAND)
+
+
+@routine
+def find_unable_to_start(batch: BatchState, block: int, duels: int) -> int:
+    return find_waiting(batch, block, duels, AT_ONCE)
 
 
 @routine
 def restart(batch: BatchState, block: int, duels: int) -> int:
-    """End the episodes that a reset asks for."""
+    """End the episodes that a reset asks for, and return them."""
     wanted, marked = array_at(batch.restart, batch.duels, np.bool_), 0
     for lane in set_bits(0, duels):
         marked |= wanted[block * BLOCK_SIZE + lane] << lane
@@ -45,20 +58,18 @@ def restart(batch: BatchState, block: int, duels: int) -> int:
 
 
 @routine
-def take_actions(batch: BatchState, block: int, duels: int) -> int:
-    env, size = masked(envs_of(batch, block), mask_of(duels)), 8 * batch.action_size
+def begin_step(batch: BatchState, block: int, duels: int) -> int:
+    env, row_bytes = (
+        masked(envs_of(batch, block), mask_of(duels)),
+        WORD_BYTES * batch.decoder.length,
+    )
     env.ticks_left = batch.frame_skip
     env.first_shot, env.first_hit = env.world.tanks[0].shots, env.world.tanks[0].hits
     for side in range(batch.open_seats):
-        seat = batch.seats[side]
-        action = actions_at(
-            batch.actions + (side * batch.duels + block * BLOCK_SIZE) * size, size
-        ).values
-        intent, mode = (
-            masked(minds_of(seat, block).intent, mask_of(duels)),
-            program_of(seat, 0).mode,
-        )
-        obey(mode, batch.action_size == MAX_ACTION, action, sights_of(batch, side, block), intent)
+        seat, stride = batch.seats[side], batch.open_seats * row_bytes
+        actions = batch.actions + block * BLOCK_SIZE * stride + side * row_bytes
+        mind = masked(minds_of(seat, block), mask_of(duels))
+        take_actions(batch.decoder, actions, stride, sights_of(seat, block), mind)
     return 0
 
 
@@ -66,24 +77,24 @@ def take_actions(batch: BatchState, block: int, duels: int) -> int:
 def command(batch: BatchState, block: int, duels: int) -> int:
     for index in range(batch.seat_count):
         seat = batch.seats[index]
-        act(sights_of(batch, seat.side, block), masked(minds_of(seat, block), mask_of(duels)))
+        act(sights_of(seat, block), masked(minds_of(seat, block), mask_of(duels)))
     return 0
 
 
 @routine
-def play(batch: BatchState, block: int, duels: int) -> int:
+def simulate(batch: BatchState, block: int, duels: int) -> int:
     first, second = minds_of(batch.seats[0], block), minds_of(batch.seats[1], block)
     play_tick(masked(envs_of(batch, block).world, mask_of(duels)), first.command, second.command)
     return 0
 
 
 @routine
-def look(batch: BatchState, block: int, duels: int) -> int:
+def sense(batch: BatchState, block: int, duels: int) -> int:
     for side in range(2):
-        sight = masked(sights_of(batch, side, block), mask_of(duels))
+        seat = batch.seats[side]
+        sight, waves = masked(sights_of(seat, block), mask_of(duels)), minds_of(seat, block).waves
         perceive(envs_of(batch, block).world, side, sight.percept)
         locate(sight)
-        waves = minds_of(batch.seats[side], block).waves
         if anywhere(sight, waves):
             follow_waves(masked(sight, waves))
     return 0
@@ -93,9 +104,7 @@ def look(batch: BatchState, block: int, duels: int) -> int:
 def decide(batch: BatchState, block: int, duels: int) -> int:
     for index in range(batch.seat_count):
         seat = batch.seats[index]
-        think(
-            seat, sights_of(batch, seat.side, block), masked(minds_of(seat, block), mask_of(duels))
-        )
+        think(seat, sights_of(seat, block), masked(minds_of(seat, block), mask_of(duels)))
     return 0
 
 
@@ -116,31 +125,32 @@ def count_tick(batch: BatchState, block: int, duels: int) -> int:
     """Returns the duels whose step goes on."""
     env = masked(envs_of(batch, block), mask_of(duels))
     tank = env.world.tanks[0]
-    if batch.by_shot:
+    if batch.per_shot:
         return duels & bits((tank.shots == env.first_shot) | (tank.gun_heat > COOLING))
     env.ticks_left -= 1
     return duels & bits(env.ticks_left > 0)
 
 
 @routine
-def close(batch: BatchState, block: int, duels: int) -> int:
+def end_step(batch: BatchState, block: int, duels: int) -> int:
     """Returns the duels whose episode has ended."""
-    settle(batch, block * BLOCK_SIZE, masked(envs_of(batch, block), mask_of(duels)))
-    return finished(batch, block, duels)
+    close_step(batch, block * BLOCK_SIZE, masked(envs_of(batch, block), mask_of(duels)))
+    return find_finished(batch, block, duels)
 
 
 @routine
 def write_observations(batch: BatchState, block: int, duels: int, location: int) -> None:
     size, values = batch.selection.count, value_space()
     for side in range(batch.open_seats):
-        sight, mind = sights_of(batch, side, block), minds_of(batch.seats[side], block)
-        attributes, first = targeting_columns(sight), side * batch.duels + block * BLOCK_SIZE
-        describe(sight, attributes)
-        write_rows(attributes, values.ctypes.data, 4 * ROW)
+        sight, mind = sights_of(batch.seats[side], block), minds_of(batch.seats[side], block)
+        attributes = targeting_columns(sight)
+        measure_block(sight, attributes)
+        write_rows(attributes, values.ctypes.data, 4 * VALUES)
         for lane in set_bits(0, duels):
-            out = array_at(location + (first + lane) * size * 4, size, np.float32)
-            row = array_at(values.ctypes.data + 4 * ROW * lane, ROW, np.float32)
-            present(at_lane(sight, lane), at_lane(mind, lane), batch.selection, row, out)
+            row = (block * BLOCK_SIZE + lane) * batch.open_seats + side
+            out = array_at(location + row * size * 4, size, np.float32)
+            own = array_at(values.ctypes.data + 4 * VALUES * lane, VALUES, np.float32)
+            normalise(at_lane(sight, lane), at_lane(mind, lane), batch.selection, own, out)
 
 
 @kernel

@@ -1,38 +1,48 @@
 """The records that the step kernel works on."""
 
+from retro_env.arena.rewards import RewardWeights
 from retro_env.control.program import Seat
+from retro_env.jit.annotations import Block
 from retro_env.jit.block_records import BLOCK_SIZE, BlockRecord
 from retro_env.jit.blocks import at_lane, block_viewer
 from retro_env.jit.decorators import kernel
 from retro_env.jit.memory import viewer
 from retro_env.jit.random import Random
-from retro_env.jit.records import Record, array
-from retro_env.sight.state import Sight
+from retro_env.jit.records import CACHE_LINE, Record, array
 from retro_env.sim.state import World
+from retro_env.spaces.decoding import Decoder
 from retro_env.spaces.observation import Selection
 
 MAX_SEATS = 10  # the two that play, and reference bots that only look on
-NEXT_STEP, SAME_STEP, DISABLED = range(3)  # when a finished episode gives way to the next
 MAX_STEP_HITS = 16
+# What a step does with a finished episode: start the next in the following step or in the same,
+# refuse to go on, or leave that duel as it ended.
+NEXT_STEP, SAME_STEP, DISABLED, SIT_OUT = range(4)
+RESET, STEP, RESUME, FINISH = range(4)  # tasks; the last resumes without waiting for Python again
+SOME_ENDED, PAUSED, BAD_ACTION, NEEDS_RESET = 1, 2, 4, 8  # the bits that a task returns
+DRAWN = -1  # in place of a chosen opponent
 
 
-class Tally(BlockRecord):
-    """One side's gains."""
+class RewardTerms(BlockRecord):
+    """What one side has done, which a reward may weigh."""
 
     damage: float  # points for bullet and ram damage
     bonus: float  # points for kills and survival
     hits: float
     wins: float
     shots: float
+    wall_hits: float
+    rams: float
+    energy: float  # its change
 
 
-class RewardWeights(Record):
-    """What one side's gains are worth as reward."""
+class Scenario(Record):
+    """How the next round starts, where `reset` was told."""
 
-    damage: float
-    bonus: float
-    hits: float
-    wins: float
+    has_poses: bool
+    has_energies: bool
+    poses: list[list[float]] = array(float, 2, 3)
+    energies: list[float] = array(float, 2)
 
 
 class EnvState(BlockRecord):
@@ -47,15 +57,17 @@ class EnvState(BlockRecord):
     ticks: int  # in the episode's earlier rounds
     first_shot: int  # tank 0's shots and hits in this round, before this step
     first_hit: int
-    episode_return: float
     battle_seed: int
-    banked: list[Tally] = array(Tally, 2)  # in the episode's earlier rounds
-    reported: list[Tally] = array(Tally, 2)  # in the episode, up to the last step
+    chosen_opponent: int  # or DRAWN
+    banked: list[RewardTerms] = array(RewardTerms, 2)  # in the episode's earlier rounds
+    reported: list[RewardTerms] = array(RewardTerms, 2)  # in the episode, up to the last step
     world: World
+    returns: list[float] = array(float, 2)  # of the episode, for each side
+    scenario: Scenario
 
 
-class RewardTerms(Record):
-    """The components of one step's reward, for seat 0."""
+class ScoreComponents(Record):
+    """The points of one step."""
 
     damage_dealt: float
     damage_taken: float
@@ -64,7 +76,7 @@ class RewardTerms(Record):
 
 
 class Result(Record):
-    """A finished episode, for seat 0."""
+    """A finished episode, seen from one side."""
 
     outcome: int
     score: float
@@ -88,56 +100,67 @@ class ShotReport(Record):
     hit_shots: list[int] = array(int, MAX_STEP_HITS)  # of those that hit in it, padded with -1
 
 
-class BatchState(Record):
-    """A batch's settings, and where its arrays lie."""
+class Chunk(Record):
+    """How far a step has got in one thread's piece of the batch. Sets of duels are bit masks."""
 
+    status: int  # see threads.py
+    starting: int  # those that begin a round next
+    ticking: int  # those that play a tick next
+    stepping: int  # those whose step is yet to be closed
+    ended: int  # those whose episode has ended in this step
+
+
+class BatchState(Record):
+    """A batch's settings, and where its arrays lie.
+
+    Inputs and outputs have a row for each duel, or two neighbouring rows if both seats are open.
+    """
+
+    task: int
     duels: int
     open_seats: int  # how many seats take actions: none, the first, or both
+    rows_per_duel: int
     rounds: int
     max_ticks: int
     max_steps: int
     frame_skip: int
-    by_shot: bool  # a step lasts until the next shot is due
+    per_shot: bool  # a step lasts until the next shot is due
     whole_battles: bool
     autoreset: int
-    resetting: bool  # this call starts the duels marked in `restart`, and steps none
-    action_size: int
-    action_limits: int  # for each value, its number of choices, or 0 in a Box
-    own_worth: RewardWeights
-    enemy_worth: RewardWeights
+    uses_python: bool  # some pilot does, so a step may pause
+    field_ranges: list[list[float]] = array(float, 2, 2)
+    own_weights: RewardWeights
+    enemy_weights: RewardWeights
+    outcome_weight: float
+    frequent_rewards: bool  # a term that is weighed may change in any step
     envs: int
     env_stride: int  # between blocks
-    sights: list[int] = array(int, 2)
-    sight_stride: int
-    restart: int
+    restart: int  # whether RESET starts each duel anew
     actions: int
+    action_choices: int  # for each value of `actions`
     observations: int
     final_observations: int
     rewards: int
     terminated: int
     truncated: int
-    gains: int
+    components: int
     results: int
     shot_reports: int
+    chunks: int  # a cache line each
+    chunk_count: int
+    threads: int
+    decoder: Decoder
     seat_count: int
     seats: list[Seat] = array(Seat, MAX_SEATS)
     selection: Selection
-    chunks: int  # see threads.py
-    chunk_count: int
-    threads: int
 
 
-batch_at, envs_at, sights_at = viewer(BatchState), block_viewer(EnvState), block_viewer(Sight)
+batch_at, chunk_at, envs_at = viewer(BatchState), viewer(Chunk), block_viewer(EnvState)
 
 
 @kernel
-def envs_of(batch: BatchState, block: int) -> EnvState:
+def envs_of(batch: BatchState, block: int) -> Block[EnvState]:
     return envs_at(batch.envs + block * batch.env_stride)
-
-
-@kernel
-def sights_of(batch: BatchState, side: int, block: int) -> Sight:
-    return sights_at(batch.sights[side] + block * batch.sight_stride)
 
 
 @kernel
@@ -146,5 +169,5 @@ def env_of(batch: BatchState, duel: int) -> EnvState:
 
 
 @kernel
-def sight_of(batch: BatchState, side: int, duel: int) -> Sight:
-    return at_lane(sights_of(batch, side, duel // BLOCK_SIZE), duel % BLOCK_SIZE)
+def chunk_of(batch: BatchState, number: int) -> Chunk:
+    return chunk_at(batch.chunks + number * CACHE_LINE)

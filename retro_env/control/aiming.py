@@ -80,7 +80,7 @@ def factor_scale(wave: Wave, mind: Mind) -> float:
 
 @kernel
 def aim_at(sight: Sight, mind: Mind, factor: float) -> None:
-    """Aim at a GuessFactor. Needs a sight that follows waves."""
+    """Aim the next shot at a GuessFactor: 0 is head-on, and 1 is as far ahead as it can get."""
     wave = wave_of(sight.enemy, sight.percept.tick)
     aim_on(wave, mind, factor * factor_scale(wave, mind))
 

@@ -10,17 +10,32 @@ from retro_env.sim.state import CommandRecord
 GUESS_FACTORS = 21  # evenly from -1 to 1
 SURFED_WAVES, DODGED = 2, 3
 
+# What an intent takes over from a bot's other parts, as bits, for each value of `Bot.actions`.
+STEERS, AIMS, RAW = 1, 2, 4
+OVERRIDES = {"tactical": STEERS | AIMS, "raw": RAW, "aim": AIMS, "dodge": STEERS}
+# A pilot in Python must be called before its next command, or before anything else happens.
+NOT_WAITING, BEFORE_COMMAND, AT_ONCE = range(3)
+
 
 class Shot(BlockRecord):
-    """The shot to prepare in this tick. It is fired in the next, if the gun is cool and on aim."""
+    """The shot to prepare in this tick. It is fired in the next, if the gun is cool and on aim.
 
-    x: float  # where it would start
+    Attributes:
+        x, y: Where it would start.
+        bearing: The heading from there to the enemy.
+        power: Of its bullet. A power part sets it.
+        heading: Where to fire. A gun part sets it; until then it leads as the latest shot did.
+        due: The gun will be cool, so `heading` counts.
+        soon: It will be cool within four ticks, which is time enough to turn to any lead.
+    """
+
+    x: float
     y: float
-    bearing: float  # from there to the enemy
+    bearing: float
     power: float
-    heading: float  # the gun part's answer; until then, the lead of the latest shot
-    due: bool  # the gun will be cool, so `heading` counts
-    soon: bool  # it will within four ticks: time enough to turn to any lead
+    heading: float
+    due: bool
+    soon: bool
 
 
 class Course(BlockRecord):
@@ -32,12 +47,18 @@ class Course(BlockRecord):
 
 
 class Intent(BlockRecord):
-    """An agent's action, which holds until its next."""
+    """An agent's action, which holds until its next.
+
+    Attributes:
+        course: The orbit to drive: its `direction`, `approach` and `speed`, as in `keep_orbit`.
+        guess_factor, power: Of the next shot.
+        command: The whole command, for raw actions. A manual radar takes its turn from here.
+    """
 
     course: Course
     guess_factor: float
     power: float
-    command: CommandRecord  # of a raw action
+    command: CommandRecord
 
 
 class Hints(Record):
@@ -63,25 +84,43 @@ class Dodge(Record):
 
 
 class Mind(BlockRecord):
+    """What a bot's parts decide. It keeps its values from tick to tick, for one battle.
+
+    Attributes:
+        command: The `Command` for this tick. A movement sets `distance`, `max_speed` and `turn`.
+        course: An orbit that stands in for those three. `keep_orbit` sets it.
+        shot: The `Shot` being prepared. A gun sets its `heading`.
+        random: This bot's stream of random numbers, for `uniform`.
+        intent: The `Intent` of an agent or a pilot, which overrules the other parts.
+        wants_hints: Whether anyone reads the next two, so that parts that can should fill them in.
+        hints: What the parts have learned and would do, for the `adaptive` attributes.
+        dodges: The GuessFactors that a surfer avoids, for pictures.
+        duel, program, memory, overrides, power, prepares, watchful, waves, locks_radar:
+            Copied from the bot, for the step's own use. Parts leave these alone.
+        aimed_heading, aimed_power, lead, radar_side, waiting, failed:
+            The step's own notes on the gun, the radar and users' code. Parts leave these alone.
+    """
+
     command: CommandRecord
-    course: Course  # a movement part may set this instead of the command: see `keep_orbit`
+    course: Course
     shot: Shot
     random: Random
-    program: int  # which of the seat's bots this is, with what blocks need to know of it:
-    mode: int  # of its intent, or 0
+    duel: int  # its place in the batch
+    program: int  # which of the seat's bots this is
+    memory: int  # the address of its parts' memory
+    overrides: int
     power: float
     prepares: bool  # a shot for its gun part, or for nobody if its intent does not aim
-    watchful: bool  # its gun part runs in every tick
+    watchful: bool
     waves: bool
     locks_radar: bool
-    memory: int  # how far from here its parts' memory lies
     aimed_heading: float  # of the shot prepared a tick ago
     aimed_power: float  # 0 if there is none
     lead: float  # of the latest shot: its angle from head-on, in the enemy's direction of orbit
     radar_side: float  # where the radar last passed the enemy
     intent: Intent
-    wants_hints: bool  # someone reads `hints` and `dodges`, so parts that can should fill them in
-    failed: bool  # a user's compiled part has raised an exception
-    serial: int  # tells this mind from the others of its seat
+    wants_hints: bool
+    waiting: int  # for a pilot in Python
+    failed: bool  # a user's compiled function has raised an exception
     hints: Hints
     dodges: list[Dodge] = array(Dodge, SURFED_WAVES)

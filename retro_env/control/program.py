@@ -1,57 +1,76 @@
 """Running a bot in compiled code. Its parts are called by address, so no kernel knows the bots."""
 
 from retro_env.control.aiming import aim_at, lock_radar, operate_gun, prepare_shot
-from retro_env.control.mind import Mind
+from retro_env.control.mind import AIMS, RAW, STEERS, Mind
 from retro_env.control.steering import steer
+from retro_env.jit.annotations import Block
 from retro_env.jit.arithmetic import where
-from retro_env.jit.block_records import BLOCK_SIZE, WORD_BYTES
+from retro_env.jit.block_records import BLOCK_SIZE
 from retro_env.jit.blocks import anywhere, at_lane, block_viewer, lanes_where, masked
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import address_of, assign, call, clear, viewer, wipe
 from retro_env.jit.records import Record, array
 from retro_env.sight.state import Sight
-from retro_env.spaces.actions import AIMS, RAW, STEERS
 
-MOVEMENT, POWER, AIM, PILOT = range(4)
-MIND_BYTES = Mind.dtype.itemsize
+SLOTS = 4
+MOVEMENT, POWER, AIM, PILOT = range(SLOTS)
 
 
 class Slot(Record):
-    function: int  # 0 for none
+    """One part of a bot."""
+
+    function: int  # its address, or 0 for none
     memory: int  # its offset in the mind's
     wiped: int  # bytes of it
     parameters: int
 
 
 class Program(Record):
-    slots: list[Slot] = array(Slot, 4)
-    mode: int  # of its intent, or 0
+    """A Bot, as compiled code holds it."""
+
+    slots: list[Slot] = array(Slot, SLOTS)
+    overrides: int
     power: float
     watchful: bool
     waves: bool
     locks_radar: bool
     wants_hints: bool
-    weight: float  # its chance of being drawn, plus that of the programs before it
+    chance: float  # of being drawn for a battle
+    cumulative_chance: float  # with those of the programs before it
 
 
 class Seat(Record):
-    """One mind for each duel, all in the same seat, and the programs they may run."""
+    """One side of every duel in a batch: its sights, its minds, and the programs they may run."""
 
+    side: int  # which tank
+    sights: int  # each address is followed by the stride between its blocks, or its duels
+    sight_stride: int
     minds: int
-    stride: int  # between their blocks; after each block comes the parts' memory for its lanes
+    mind_stride: int
+    memory: int
     memory_stride: int
     programs: int
-    filled: list[int] = array(int, 4)  # whether any of them has a part in each slot
-    side: int
+    filled: list[int] = array(int, SLOTS)  # whether any program has a part in each slot
 
 
-mind_at, minds_at, program_at = viewer(Mind), block_viewer(Mind), viewer(Program)
+seat_at, program_at = viewer(Seat), viewer(Program)
+minds_at, sights_at = block_viewer(Mind), block_viewer(Sight)
 PROGRAM_BYTES = Program.dtype.itemsize
 
 
 @kernel
-def minds_of(seat: Seat, block: int) -> Mind:
-    return minds_at(seat.minds + block * seat.stride)
+def sights_of(seat: Seat, block: int) -> Block[Sight]:
+    return sights_at(seat.sights + block * seat.sight_stride)
+
+
+@kernel
+def minds_of(seat: Seat, block: int) -> Block[Mind]:
+    return minds_at(seat.minds + block * seat.mind_stride)
+
+
+@kernel
+def sight_of(seat: Seat, duel: int) -> Sight:
+    return at_lane(sights_of(seat, duel // BLOCK_SIZE), duel % BLOCK_SIZE)
 
 
 @kernel
@@ -69,38 +88,34 @@ def reset_bot(seat: Seat, duel: int, number: int, seed: int) -> None:
     """Give a duel's mind a program, and nothing learned."""
     mind, program = mind_of(seat, duel), program_of(seat, number)
     clear(mind)
-    mind.program, mind.serial, mind.random.state = number, duel, seed
-    mind.mode, mind.power, mind.waves = program.mode, program.power, program.waves
-    mind.watchful = program.watchful
-    mind.prepares = program.mode & (AIMS | RAW) == 0 or program.slots[AIM].function != 0
-    mind.locks_radar, mind.wants_hints, mind.radar_side = (
-        program.locks_radar,
-        program.wants_hints,
-        1.0,
-    )
-    mind.memory = MIND_BYTES + duel % BLOCK_SIZE * (seat.memory_stride - WORD_BYTES)
-    for index in range(4):
+    mind.program, mind.duel, mind.random.state = number, duel, seed
+    mind.overrides, mind.power, mind.waves = program.overrides, program.power, program.waves
+    mind.watchful, mind.wants_hints = program.watchful, program.wants_hints
+    mind.prepares = program.overrides & (AIMS | RAW) == 0 or program.slots[AIM].function != 0
+    mind.locks_radar, mind.radar_side = program.locks_radar, 1.0
+    mind.memory = seat.memory + duel * seat.memory_stride
+    for index in range(SLOTS):
         slot = program.slots[index]
-        wipe(address_of(mind) + mind.memory + slot.memory, slot.wiped)
+        wipe(mind.memory + slot.memory, slot.wiped)
 
 
 @kernel
 def run_part(slot: Slot, sight: Sight, mind: Mind) -> None:
     if slot.function:
-        memory = address_of(mind) + mind.memory + slot.memory
-        call(slot.function, address_of(sight), address_of(mind), memory, slot.parameters)
+        memory = mind.memory + slot.memory
+        call(slot.function, (address_of(sight), address_of(mind), memory, slot.parameters))
 
 
 @kernel
-def run_parts(seat: Seat, slot: int, sight: Sight, mind: Mind) -> None:
+def run_parts(seat: Seat, slot: int, sight: Block[Sight], mind: Block[Mind]) -> None:
     for lane in lanes_where(mind, seat.filled[slot] != 0):
         each = at_lane(mind, lane)
         run_part(program_of(seat, each.program).slots[slot], at_lane(sight, lane), each)
 
 
 @kernel
-def think(seat: Seat, sight: Sight, mind: Mind) -> None:
-    """Run the parts on a new percept. For blocks."""
+def think(seat: Seat, sight: Block[Sight], mind: Block[Mind]) -> None:
+    """Run the parts on a new percept."""
     run_parts(seat, MOVEMENT, sight, mind)
     if anywhere(mind, mind.course.direction != 0.0):
         steer(sight, masked(mind.command, mind.course.direction != 0.0), mind.course)
@@ -112,10 +127,10 @@ def think(seat: Seat, sight: Sight, mind: Mind) -> None:
 
 
 @kernel
-def act(sight: Sight, mind: Mind) -> None:
-    """Complete `mind.command`, from the parts' decisions and the intent. For blocks."""
-    intent, mode = mind.intent, mind.mode
-    steers, aims, raw = mode & STEERS != 0, mode & AIMS != 0, mode & RAW != 0
+def act(sight: Block[Sight], mind: Block[Mind]) -> None:
+    """Complete `mind.command`, from the parts' decisions and the intent."""
+    intent, overrides = mind.intent, mind.overrides
+    steers, aims, raw = overrides & STEERS != 0, overrides & AIMS != 0, overrides & RAW != 0
     if anywhere(mind, steers):
         steer(sight, masked(mind.command, steers), intent.course)
     if anywhere(mind, aims):

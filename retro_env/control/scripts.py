@@ -1,13 +1,12 @@
-"""Bots in plain Python, called back from the compiled step."""
+"""Bots in plain Python. The compiled step pauses for them in every tick."""
 
-import ctypes
+import functools
 from collections.abc import Callable
+from typing import Any
 
-from retro_env.control.bot import Bot
-from retro_env.control.mind import Mind
-from retro_env.control.names import choose
-from retro_env.jit.block_records import woven_at
-from retro_env.jit.records import Record
+from retro_env.control.bot import Bot, Part
+from retro_env.control.mind import AT_ONCE, Mind
+from retro_env.jit.records import Array, Record
 from retro_env.sight.state import Sight
 from retro_env.sim.duel import Command, check_command
 
@@ -15,33 +14,46 @@ Script = Callable[[Sight], Command]
 
 
 class ScriptMemory(Record):
-    started: bool
+    started: bool  # this battle has its instance
+
+
+def wait_for_script(sight: Sight, mind: Mind, memory: ScriptMemory) -> None:
+    mind.waiting = AT_ONCE
 
 
 def python_bot(factory: Callable[[], Script], radar: str = "lock") -> Bot:
-    """A bot from a class, or any `factory()`, whose instances map a Sight to a Command each tick.
+    """Make a bot from a class in plain Python, whose instances map a Sight to a Command.
 
-    Every battle gets a new instance. The sight is read-only and changes with the next tick.
+    Every battle gets a new instance, which is called in every tick. The sight is read-only, and
+    changes with the next tick. Whatever the instance raises comes out of `step` or `reset`.
+
+    Args:
+        factory: The class, or any function that makes an instance without arguments.
+        radar: "lock" keeps the radar on the enemy, and "manual" obeys the command's `radar_turn`.
     """
-    return Bot(actions="raw", radar=choose("radar", radar, ("lock", "manual")), script=factory)
+    if not callable(factory):
+        raise TypeError(f"A Python bot is a class, or a function that makes one; got {factory!r}.")
+    host = functools.partial(ScriptHost, factory)
+    return Bot(pilot=Part(wait_for_script), actions="raw", radar=radar, host=host)
 
 
 class ScriptHost:
-    """Holds one instance of a script for each duel, and whatever it raises."""
+    """Holds one instance of a script for each duel."""
 
-    def __init__(self, factory: Callable[[], Script], errors: list[BaseException]) -> None:
-        instances: dict[int, Script] = {}
+    def __init__(self, factory: Callable[[], Script]) -> None:
+        self._factory = factory
+        self._instances: dict[int, Script] = {}
+        self._views: dict[int, tuple[Sight, Any]] = {}
 
-        def run(sight: int, mind: int, memory: int) -> None:
-            try:
-                state, started = woven_at(mind, Mind), ctypes.c_bool.from_address(memory)
-                if not started.value:
-                    instances[int(state.serial)], started.value = factory(), True
-                command = instances[int(state.serial)](woven_at(sight, Sight, writeable=False))
-                state.intent["command"] = check_command(command)
-            except BaseException as error:  # it cannot cross compiled code, so it is raised after
-                errors[:] = errors[:1] or [error]
+    def serve(self, seat: Any, duels: Array, memories: Array) -> None:
+        started = memories["started"]
+        for duel in duels.tolist():
+            if duel not in self._views:
+                self._views[duel] = seat.sights.record(duel, False), seat.minds[duel]["intent"]
+            if not started[duel]:
+                self._instances[duel], started[duel] = self._factory(), True
+            sight, intent = self._views[duel]
+            intent["command"] = check_command(self._instances[duel](sight))
 
-        self.instances = instances
-        self._callback = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 3)(run)
-        self.address = ctypes.cast(self._callback, ctypes.c_void_p).value
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_views": {}}

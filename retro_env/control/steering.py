@@ -76,11 +76,15 @@ def steer(sight: Sight, command: CommandRecord, course: Course) -> None:
 
 @kernel
 def keep_orbit(mind: Mind, direction: float, approach: float, speed: float = MAX_SPEED) -> None:
-    """`orbit` from now on. It is worked out after the part, for a whole block of duels at once."""
+    """Circle the enemy from now on, and slide along walls.
+
+    `direction` is 1 for clockwise and -1 for the other way. `approach` is from -1 (straight away)
+    to 1 (straight at it). The steering is worked out after the part, for eight duels at once.
+    """
     mind.course.direction, mind.course.approach, mind.course.speed = direction, approach, speed
 
 
 @kernel
 def approach_for(distance: float, wanted: float) -> float:
-    """The `approach` that holds a distance."""
+    """The `approach` that brings an orbit from `distance` to the `wanted` one."""
     return clamp((distance - wanted) * (1.0 / 250.0), -0.7, 0.7)

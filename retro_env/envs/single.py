@@ -1,70 +1,120 @@
 """The Gymnasium environment: a batch of one."""
 
+import warnings
 from typing import Any
 
 import gymnasium as gym
 
-from retro_env.envs.base import RENDER_FPS, RENDER_MODES, RESULTS, ArenaInterface
+from retro_env.arena.settings import Settings
+from retro_env.control.seat_bots import bytes_per_duel
+from retro_env.envs.base import METADATA, RESULTS, ArenaInterface
 from retro_env.jit.records import Array
+
+LEARNING_BYTES = 16_000  # an opponent with more memory than this learns
+WIPES_BEFORE_WARNING = 3
 
 
 class RetroEnv(ArenaInterface, gym.Env):
-    """A Robocode duel against a bot. docs/environment.md has the details.
+    """A Robocode duel against a bot. `gym.make("RetroDuel-v0", **settings)` makes one.
 
-    Actions: "tactical" is MultiDiscrete (reverse, stop or forward; attack angle; GuessFactor;
-    power), and "raw" a Box (velocity, turn, gun turn, fire). "aim" and "dodge" are the Discrete
-    actions of RetroAim-v0 and RetroDodge-v0.
+    By default an episode is a round, an action is (way, attack angle, GuessFactor, power), and an
+    observation is the 48 values in `attribute_names`. The reward is the step's official score minus
+    the opponent's, over 100. A tank's death terminates a round, and `max_ticks` truncates it.
 
-    Observation: the targeting attributes in `attribute_names`, each within [-1, 1].
+    Every `info` has `damage_dealt`, `damage_taken`, `bonus_won` and `bonus_lost`. The last of an
+    episode adds `outcome` (1, 0 or -1), both scores, and the counts of shots and hits.
 
-    Reward: by default the step's official score minus the opponent's, over 100. `info` has its
-    components: `damage_dealt`, `damage_taken`, `bonus_won` and `bonus_lost`.
-
-    Start: as in Robocode. A seeded reset begins a new battle, which wipes what the opponent has
-    learned; any other begins the battle's next round.
-
-    End: a tank's death terminates the round. After `max_ticks` it is truncated, as a draw with no
-    bonus. The last `info` has `outcome` (1, 0 or -1), scores, shots and hits.
-
-    Arguments: the fields of `retro_env.arena.settings.Settings`.
+    Args:
+        render_mode: "rgb_array" for pictures, or "human" for a window.
+        render_view: "full" draws the true state, and "robot" only what the robot is told.
+        settings: Those of `retro_env.Settings`: `opponent`, `attributes`, `actions`, `radar`,
+            `reward`, `episode`, `rounds`, `frame_skip`, `max_ticks`, `width`, `height`, and for
+            `RetroAim-v0` also `movement` and `power`.
     """
 
-    metadata = {"render_modes": RENDER_MODES, "render_fps": RENDER_FPS}
+    metadata = METADATA
 
-    def __init__(self, render_mode: str | None = None, **settings: Any) -> None:
-        arena = self.open_arena(settings, render_mode)
-        self.observation_space, self.action_space = arena.observation_space, arena.action_space
-        self._action_shape = arena.action_space.shape or ()
-        self._by_shot = arena.settings.actions == "aim"
+    def __init__(
+        self, render_mode: str | None = None, render_view: str = "full", **settings: Any
+    ) -> None:
+        checked = Settings.from_keywords(settings)
+        if checked.self_play:
+            raise ValueError(
+                "opponent='self' gives two rows, so it needs gym.make_vec, "
+                "retro_env.sb3.make_vec_env or retro_env.parallel_env."
+            )
+        self._open(checked, render_mode, render_view)
+        self.metadata = self._metadata()
+        self.observation_space, self.action_space = checked.spaces()
+        self._action_shape, self._per_shot = self.action_space.shape or (), checked.mode.per_shot
+        self._wipes = 0
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Array, dict[str, Any]]:
-        observations = self.arena.reset([seed])
+        """Start the battle's next round. A seed starts a new battle, with nothing learned.
+
+        Args:
+            seed: Fixes all that follows.
+            options: Any of `start` (two poses `(x, y, heading)`), `energy` (a number, or ours and
+                the enemy's) and `opponent` (as for `set_opponent`).
+        """
+        with self.arena.lock:
+            wiping = seed is not None and seed != self._np_random_seed and self._cuts_learning()
+            observations = self.arena.reset([seed], options=[options])
         super().reset(seed=None if seed is None else int(seed))
+        self._wipes = self._wipes + 1 if wiping else 0
+        if self._wipes == WIPES_BEFORE_WARNING:
+            warnings.warn(
+                "Every reset has a seed, which starts a new battle, so the opponent never gets to "
+                "learn. Seed only the first reset, or pass episode='battle'. Minari seeds each "
+                "reset unless it is given options={'minari_autoseed': False}.",
+                stacklevel=2,
+            )
         if self.render_mode == "human":
-            self.draw()
+            self._draw()
         return observations[0], {}
 
+    def _cuts_learning(self) -> bool:
+        """Whether a round has just ended in a battle that has more, against a bot that learns."""
+        if self.settings.episode == "battle" or not self.arena.results["done"][0]:
+            return False
+        opponent = self.arena.seats[1].bots[self.arena.results["opponent"][0]]
+        more_rounds = self.arena.envs[0].round + 1 < self.settings.rounds
+        return more_rounds and bytes_per_duel([opponent]) > LEARNING_BYTES
+
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
+        """Play `frame_skip` ticks. An invalid action raises ValueError, and moves nothing."""
         arena = self.arena
-        arena.set_actions(action, self._action_shape)
-        observations, ended = arena.step()
-        ((dealt, taken, won, lost),) = arena.gains.tolist()
-        info = {"damage_dealt": dealt, "damage_taken": taken, "bonus_won": won, "bonus_lost": lost}
-        if self._by_shot:
-            report = arena.shot_reports[0]
-            info.update(shot=int(report.shot), hit_shots=report.hit_shots.copy())
-        if self.render_mode == "human":
-            self.draw()
-        if not ended:
-            return observations[0], arena.rewards.item(0), False, False, info
-        info.update({name: arena.results[name].item() for name in RESULTS})
-        flags = arena.terminated.item(), arena.truncated.item()
-        return observations[0], arena.rewards.item(0), *flags, info
+        with arena.lock:
+            arena.set_actions(action, self._action_shape)
+            observations, ended = arena.step()
+            ((dealt, taken, won, lost),) = arena.components.tolist()
+            info = {
+                "damage_dealt": dealt,
+                "damage_taken": taken,
+                "bonus_won": won,
+                "bonus_lost": lost,
+            }
+            if self._per_shot:
+                report = arena.shot_reports[0]
+                info.update(shot=int(report.shot), hit_shots=report.hit_shots.copy())
+            if self.render_mode == "human":
+                self._draw()
+            if not ended:
+                return observations[0], arena.rewards.item(), False, False, info
+            info.update({name: arena.results[name].item() for name in RESULTS})
+            flags = arena.terminated.item(), arena.truncated.item()
+            return observations[0], arena.rewards.item(), *flags, info
+
+    def state(self) -> Array:
+        """The true state of the field, both tanks and all bullets, as `state_names` names it."""
+        return super().state()[0]
 
     def render(self) -> Any:
-        return self.draw()
+        """A (height, width, 3) picture, or None with a window."""
+        return self._draw()
 
     def close(self) -> None:
-        self.shut()
+        """Close any window."""
+        self._shut()

@@ -1,12 +1,11 @@
-"""Records laid out for SIMD across duels.
+"""Records laid out for SIMD across duels, as an array of structures of arrays.
 
 BLOCK_SIZE records share a block, in which each field has a cache line: one word for each record.
 A record's address is the block's plus its lane's word, so compiled code can use one like any other
 record, or the whole block as lanes (see blocks.py). Fields that are arrays of numbers, or records
-that are not woven, keep their own layout and lie one lane's after another.
+that are not block records, keep their own layout and lie one lane's after another.
 """
 
-import ctypes
 import functools
 from typing import Any, ClassVar, NamedTuple
 
@@ -51,8 +50,8 @@ class BlockRecord(Record):
         cls.places, cls.size = {}, 0
         for name, (item, shape, wiped) in fields_of(cls).items():
             size = np.dtype((dtype_of(item), shape)).itemsize
-            woven = isinstance(item, type) and issubclass(item, BlockRecord)
-            stride = 0 if woven else size + -size % WORD_BYTES
+            nested = isinstance(item, type) and issubclass(item, BlockRecord)
+            stride = 0 if nested else size + -size % WORD_BYTES
             if stride and stride % 1024 == 0:  # or the lanes would share cache sets
                 stride += CACHE_LINE
             cls.places[name] = Place(item, shape, cls.size, stride, wiped)
@@ -86,7 +85,7 @@ def shift_to_lane(builder: Any, pointer: Any, stride: int) -> Any:
 
 @functools.cache
 def _follow_lane(name: str) -> None:
-    """Make compiled code find the field of this name in any lane, where the record is woven."""
+    """Make compiled code find the field of this name in any lane, in a block record."""
 
     @lower_getattr(types.Record, name)
     def get(context: Any, builder: Any, record: Any, pointer: Any) -> Any:
@@ -109,33 +108,24 @@ def lane_dtype(kind: type[BlockRecord], lane: int) -> np.dtype[Any]:
     return np.dtype(layout, align=True)
 
 
-def woven_at(address: int, kind: type[BlockRecord], writeable: bool = True) -> Any:
-    """The record that compiled code has at an address."""
-    memory: Any = (ctypes.c_char * kind.size).from_address(address - address % CACHE_LINE)
-    records = np.frombuffer(memory, kind.scalars[address % CACHE_LINE // WORD_BYTES])
-    records.flags.writeable = writeable
-    return records[0]
-
-
 def blocks_for(count: int) -> int:
     return -(-count // BLOCK_SIZE)
 
 
 class BlockArray:
-    """`count` block records, zeroed. `rows` holds their blocks, each followed by `spare` bytes."""
+    """`count` block records, zeroed. `rows` holds the bytes of their blocks."""
 
-    def __init__(self, kind: type[BlockRecord], count: int, spare: int = 0) -> None:
-        self.kind, self.count, self._spare = kind, count, spare
-        self.rows = aligned_bytes(blocks_for(count), kind.size + CACHE_LINE + spare)
-        strides = self.rows.strides[0], WORD_BYTES
+    def __init__(self, kind: type[BlockRecord], count: int) -> None:
+        self.kind, self.count = kind, count
+        self.rows = aligned_bytes(blocks_for(count), kind.size + CACHE_LINE)
+        self.stride: int = self.rows.strides[0]
         # By block and lane; right for every field that is a number in a block record.
-        self.columns: Array = np.ndarray(
-            (len(self.rows), BLOCK_SIZE), kind.dtype, self.rows, 0, strides
-        )
+        shape, strides = (len(self.rows), BLOCK_SIZE), (self.stride, WORD_BYTES)
+        self.columns: Array = np.ndarray(shape, kind.dtype, self.rows, 0, strides)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy must be aligned too."""
-        return BlockArray, (self.kind, self.count, self._spare), self.rows
+        return BlockArray, (self.kind, self.count), self.rows
 
     def __setstate__(self, rows: Array) -> None:
         self.rows[:] = rows
@@ -144,5 +134,15 @@ class BlockArray:
         return self.count
 
     def __getitem__(self, index: int) -> Any:
+        return self.record(index)
+
+    def record(self, index: int, writeable: bool = True) -> Any:
+        """A view of one record, which keeps the memory alive."""
         block, lane = divmod(range(self.count)[index], BLOCK_SIZE)
-        return np.ndarray(1, self.kind.scalars[lane], self.rows[block])[0]
+        memory = self.rows[block].data
+        memory = memory if writeable else memory.toreadonly()
+        return np.ndarray(1, self.kind.scalars[lane], memory)[0]
+
+    def column(self, name: str) -> Array:
+        """A copy of one number of every record."""
+        return self.columns[name].ravel()[: self.count]

@@ -186,7 +186,8 @@ def get_item(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     indices = [index]
     if isinstance(index_kind, LanesType):
         indices = [builder.extract_element(index, INDEX(lane)) for lane in range(kind.width)]
-    for each in indices * context.enable_boundscheck:
-        cgutils.do_boundscheck(context, builder, each, WORD(kind.member.nitems))
+    if context.enable_boundscheck:
+        for each in indices:
+            cgutils.do_boundscheck(context, builder, each, WORD(kind.member.nitems))
     offsets = [builder.mul(each, WORD(kind.member.dtype.bitwidth // 8)) for each in indices]
     return _part(context, builder, kind, value, offsets, signature.return_type)

@@ -1,4 +1,4 @@
-"""A block of block records as one, for compiled code: each field reads and writes as lanes.
+"""A block of records as one, for compiled code: each field reads and writes as lanes.
 
 So a kernel without branches runs on one record or on a block, as it is written. Where the records
 must part ways, `masked` narrows the lanes that take what is written, `lanes_where` lists those that
@@ -26,6 +26,8 @@ from retro_env.jit.block_types import (
 from retro_env.jit.lane_types import WORD, LanesType, shuffle
 from retro_env.jit.lanes import SetBitsType, iterate_bits
 from retro_env.jit.records import Record
+
+TILE_BYTES = 4 * BLOCK_SIZE  # the float32 fields that are transposed together
 
 
 def _block(context: Any, builder: Any, kind: BlockType, pointer: Any) -> Any:
@@ -161,15 +163,20 @@ def row_viewer(kind: type[Record]) -> Any:
     return view
 
 
+def row_bytes(size: int) -> int:
+    """The room that `write_rows` needs for a record of this size: a whole number of tiles."""
+    return size + -size % TILE_BYTES
+
+
 def columns(kind: type[Record]) -> Any:
     """Make `space(block)`: on the stack, a record of float32 fields for each lane."""
-    record = numba.from_dtype(kind.dtype)
+    record, size = numba.from_dtype(kind.dtype), row_bytes(kind.dtype.itemsize)
 
     @intrinsic
     def space(typing: Any, block: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             with builder.goto_entry_block():
-                data = builder.alloca(ir.ArrayType(ir.IntType(8), record.size * block.width))
+                data = builder.alloca(ir.ArrayType(ir.IntType(8), size * block.width))
             data.align = 64
             return builder.bitcast(data, POINTER)
 
@@ -198,9 +205,11 @@ def _transpose(builder: Any, rows: list[Any]) -> list[Any]:
 
 @intrinsic
 def write_rows(typing: Any, source: Any, address: Any, stride: Any) -> Any:
-    """Write `columns` out as ordinary records, one every `stride` bytes. Every lane is written."""
+    """Write `columns` out as ordinary records, one every `stride` bytes.
+
+    Every lane of a whole block is written, and each needs `row_bytes` of room.
+    """
     vector, size = LanesType(BLOCK_SIZE).llvm, source.member.size
-    assert size % (4 * BLOCK_SIZE) == 0
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         target = builder.inttoptr(args[1], POINTER)
@@ -211,10 +220,8 @@ def write_rows(typing: Any, source: Any, address: Any, stride: Any) -> Any:
         def vector_at(pointer: Any, offset: Any) -> Any:
             return builder.bitcast(moved(builder, pointer, offset), vector.as_pointer())
 
-        for start in range(0, size, 4 * BLOCK_SIZE):
-            fields = range(
-                start * BLOCK_SIZE, (start + 4 * BLOCK_SIZE) * BLOCK_SIZE, 4 * BLOCK_SIZE
-            )
+        for start in range(0, size, TILE_BYTES):
+            fields = range(start * BLOCK_SIZE, (start + TILE_BYTES) * BLOCK_SIZE, TILE_BYTES)
             tile = [builder.load(vector_at(args[0], field), align=4) for field in fields]
             for lane, row in enumerate(_transpose(builder, tile)):
                 offset = builder.add(builder.mul(args[2], WORD(lane)), WORD(start))

@@ -69,10 +69,12 @@ def convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> A
         pass
     elif kind.item == types.boolean:
         value = builder.select(value, target(1), target(0))
-    elif kind.item == types.int64:  # through 32 bits, which every vector unit converts from
-        value = builder.sitofp(builder.trunc(value, ir.VectorType(INDEX, kind.width)), target)
+    elif wanted.item == types.boolean:
+        value = compare(builder, "!=", value, value.type(None))
+    elif kind.item == types.int64:
+        value = builder.sitofp(value, target)
     elif wanted.item == types.int64:
-        value = builder.sext(builder.fptosi(value, ir.VectorType(INDEX, kind.width)), target)
+        value = builder.fptosi(value, target)
     else:
         value = (builder.fpext if wanted.item == types.float64 else builder.fptrunc)(value, target)
     if kind.width == wanted.width:
@@ -113,24 +115,27 @@ def _define(
     operands: Callable[..., Any] = common_type,
     mask: bool = False,
 ) -> None:
-    """`operands` gives the type that the arguments are converted to."""
+    """`operands` gives the type that the arguments are converted to, or None to refuse them."""
 
     class Template(AbstractTemplate):
         def generic(self, args: Any, keywords: Any) -> Any:
             if not any(isinstance(kind, LanesType) for kind in args):
                 return None
-            kind = operands(*args)
+            if (kind := operands(*args)) is None:
+                return None
             return (LanesType(kind.width, types.boolean) if mask else kind)(*args)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         wanted, pairs = operands(*signature.args), zip(args, signature.args, strict=True)
         return build(builder, *(convert(context, builder, *pair, wanted) for pair in pairs))
 
-    mixed = [pair for kind in SCALARS for pair in ((LanesType, kind), (kind, LanesType))]
+    accepted: list[tuple[Any, ...]] = [(LanesType,) * arity]
+    if arity == 2:
+        accepted += [pair for kind in SCALARS for pair in ((LanesType, kind), (kind, LanesType))]
     for name in names.split():
         operation = abs if name == "abs" else getattr(operator, name)
         infer_global(operation)(Template)
-        for kinds in [(LanesType,) * arity, *mixed * (arity == 2)]:
+        for kinds in accepted:
             lower_builtin(operation, *kinds)(emit)
 
 
@@ -142,22 +147,38 @@ def _comparison(symbol: str) -> Callable[..., Any]:
     return lambda builder, left, right: compare(builder, symbol, left, right)
 
 
-def _logical_type(*kinds: Any) -> Any:
+def _absolute(builder: Any, value: Any) -> Any:
+    if not is_whole(value):
+        return call_llvm(builder, "fabs", value)
+    return builder.select(compare(builder, "<", value, value.type(None)), builder.neg(value), value)
+
+
+def _mask_type(*kinds: Any) -> Any:
+    return LanesType(common_type(*kinds).width, types.boolean)
+
+
+def _bitwise_type(*kinds: Any) -> Any:
+    if all(item_of(operand) == types.boolean for operand in kinds):
+        return _mask_type(*kinds)
     kind = common_type(*kinds)
-    masks = all(item_of(operand) == types.boolean for operand in kinds)
-    return LanesType(kind.width, types.boolean) if masks else kind
+    return kind if kind.item == types.int64 else None
+
+
+def _real_type(*kinds: Any) -> Any:
+    return common_type(*kinds, types.float64)
 
 
 _define("add iadd", 2, _arithmetic("add"))
 _define("sub isub", 2, _arithmetic("sub"))
 _define("mul imul", 2, _arithmetic("mul"))
-_define("truediv", 2, ir.IRBuilder.fdiv, lambda *kinds: common_type(*kinds, types.float64))
+_define("truediv itruediv", 2, ir.IRBuilder.fdiv, _real_type)
 _define("neg", 1, _arithmetic("neg"))
-_define("abs", 1, lambda builder, value: call_llvm(builder, "fabs", value))
-_define("and_ iand", 2, ir.IRBuilder.and_, _logical_type)
-_define("or_ ior", 2, ir.IRBuilder.or_, _logical_type)
-_define("xor", 2, ir.IRBuilder.xor, _logical_type)
-_define("invert not_", 1, ir.IRBuilder.not_, _logical_type)
+_define("abs", 1, _absolute)
+_define("and_ iand", 2, ir.IRBuilder.and_, _bitwise_type)
+_define("or_ ior", 2, ir.IRBuilder.or_, _bitwise_type)
+_define("xor ixor", 2, ir.IRBuilder.xor, _bitwise_type)
+_define("invert", 1, ir.IRBuilder.not_, _bitwise_type)
+_define("not_", 1, ir.IRBuilder.not_, _mask_type)
 for _name, _symbol in {
     "lt": "<",
     "le": "<=",

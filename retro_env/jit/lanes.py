@@ -4,7 +4,7 @@ Lanes take Python's arithmetic, mixed freely with scalars. A comparison gives a 
 `&`, `|` and `not`. With `retro_env.jit.arithmetic`, one kernel serves both scalars and lanes.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -14,8 +14,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 
 from retro_env.jit.lane_types import INDEX, WORD, LanesType, convert, shuffle
 
-Lanes: TypeAlias = Any
-F32_LANES = 16
+F32_LANES = 16  # of the lanes that work within one duel: a cache line of float32
 
 
 @intrinsic
@@ -84,6 +83,8 @@ def halves(typing: Any, lanes: Any, like: Any) -> Any:
 
 @intrinsic
 def lane_value(typing: Any, lanes: Any, index: Any) -> Any:
+    """One lane, as a float64."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return context.cast(builder, builder.extract_element(*args), lanes.item, types.float64)
 
@@ -165,7 +166,7 @@ def lane_sum(typing: Any, lanes: Any) -> Any:
 
 class SetBitsType(types.SimpleIteratorType):
     def __init__(self) -> None:
-        super().__init__("Members", types.int64)
+        super().__init__("SetBits", types.int64)
 
 
 @register_model(SetBitsType)
@@ -193,7 +194,7 @@ def set_bits(typing: Any, first: Any, word: Any) -> Any:
 
 @lower_builtin("iternext", SetBitsType)
 @iternext_impl(RefType.UNTRACKED)
-def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+def _next_set_bit(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
     state = context.make_helper(builder, signature.args[0], args[0])
     rest = builder.load(state.rest)
     result.set_valid(builder.icmp_signed("!=", rest, WORD(0)))

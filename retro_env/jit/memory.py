@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numba
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -71,8 +71,15 @@ def scratch(item: Any, *shape: int) -> Any:
 
 @intrinsic
 def address_of(typing: Any, record: Any) -> Any:
+    """Of a record, a block or an array."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ptrtoint(args[0], WORD)
+        pointer = args[0]
+        if isinstance(record, BlockType):
+            pointer = builder.extract_value(pointer, 0)
+        elif isinstance(record, types.Array):
+            pointer = context.make_array(record)(context, builder, pointer).data
+        return builder.ptrtoint(pointer, WORD)
 
     return types.int64(record), emit
 
@@ -152,14 +159,29 @@ def prefetch(typing: Any, place: Any) -> Any:
 
 
 @intrinsic
-def call(typing: Any, function: Any, first: Any, second: Any, third: Any, fourth: Any) -> Any:
-    """Call the C function at an address with four addresses; it may declare fewer."""
+def call(typing: Any, function: Any, words: Any) -> Any:
+    """Call the C function at an address with a tuple of integers; it may declare fewer."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [WORD] * 4)
-        builder.call(builder.inttoptr(args[0], kind.as_pointer()), args[1:])
+        kind = ir.FunctionType(ir.VoidType(), [WORD] * len(words))
+        builder.call(
+            builder.inttoptr(args[0], kind.as_pointer()), cgutils.unpack_tuple(builder, args[1])
+        )
 
-    return types.void(*[types.int64] * 5), emit
+    return types.void(types.int64, types.UniTuple(types.int64, len(words))), emit
+
+
+@intrinsic
+def pause(typing: Any) -> Any:
+    """Tell the processor that this is a spin-wait, so that it yields to its other thread."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        x86 = binding.get_process_triple().startswith("x86")
+        kind = ir.FunctionType(ir.VoidType(), [])
+        name = "llvm.x86.sse2.pause" if x86 else "llvm.sideeffect"
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
+
+    return types.void(), emit
 
 
 @intrinsic

@@ -34,5 +34,5 @@ def next_word(random: Random) -> int:
 
 @kernel
 def uniform(random: Random) -> float:
-    """From [0, 1)."""
+    """A random number from 0 up to 1. Pass `mind.random`, so that the seed fixes it."""
     return float(np.int64(next_word(random) >> np.uint64(11))) * 2.0**-53

@@ -17,8 +17,11 @@ class Field(NamedTuple):
     wiped: bool
 
 
+RECORDS: list[type["Record"]] = []  # every class, so that a message can name a type
+
+
 def array(item: Any, *shape: int, wiped: bool = True) -> Any:
-    """Declare a field that is a fixed-size array.
+    """Declare a field that is a fixed-size array, as in `counts: list[float] = array(float, 31)`.
 
     A bot's memory is zeroed before each battle. Large arrays that are always written before they
     are read can come last with `wiped=False`, and then start with any content.
@@ -39,7 +42,11 @@ class Scalar(np.record):  # type: ignore[misc]
 
 
 class Record:
-    """Base of all state. Instances are NumPy records, made by `new`, and passed by reference."""
+    """Named fields that compiled code can read and write: subclass it, and annotate each field.
+
+    A field is a `float`, an `int`, a `bool`, an `f32`, another Record, or an `array` of one of
+    these. `new` makes an instance, which is a NumPy record and is passed by reference.
+    """
 
     dtype: ClassVar[np.dtype[Any]]
     scalar: ClassVar[np.dtype[Any]]  # the same, with its fields as attributes in Python
@@ -49,6 +56,20 @@ class Record:
         if not fields_of(cls):
             return
         cls.dtype = cls.lay_out()
+        if cls.dtype.hasobject or 0 in (cls.dtype[name].itemsize for name in fields_of(cls)):
+            raise TypeError(
+                f"The fields of {cls.__name__} must be numbers, Records, or arrays of a fixed "
+                "size, such as `values: list[float] = array(float, 8)`."
+            )
+        defaults = {name: vars(cls).get(name) for name in fields_of(cls)}
+        if given := [
+            name for name, value in defaults.items() if value and type(value) is not Field
+        ]:
+            raise TypeError(
+                f"{cls.__name__}.{given[0]} cannot have a default, since records start as zeros. "
+                f"Give it a value with new({cls.__name__}, {given[0]}=...)."
+            )
+        RECORDS.append(cls)
         cls.scalar = np.dtype((Scalar, cls.dtype))
         cls.wiped_bytes = 0
         for name, (item, shape, wiped) in fields_of(cls).items():
@@ -88,7 +109,10 @@ def zeros(kind: type[Record], count: int = 1) -> Array:
 
 
 def new(kind: type[AnyRecord], **values: Any) -> AnyRecord:
-    """One record: zero but for `values`."""
+    """Make one record of a Record class. Its fields are zero, but for those in `values`."""
+    if unknown := values.keys() - fields_of(kind).keys():
+        fields = ", ".join(fields_of(kind))
+        raise TypeError(f"{kind.__name__} has no field {min(unknown)!r}. Its fields are: {fields}.")
     record = zeros(kind)[0]
     for name, value in values.items():
         record[name] = value

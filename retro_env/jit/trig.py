@@ -41,7 +41,7 @@ ARCTANGENT = (
 
 @kernel
 def relative(angle: float) -> float:
-    """The same angle, from -pi to pi."""
+    """The same angle, from -pi to pi: the shortest turn that has its effect."""
     return fma(rint(angle * (1.0 / math.tau)), -math.tau, angle)
 
 

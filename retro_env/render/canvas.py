@@ -11,6 +11,8 @@ Point = tuple[float, float]
 GROUND, GRID, TEXT = (17, 21, 30), (26, 32, 44), (226, 232, 240)
 LARGEST = (800, 600)  # a larger field is scaled down to fit
 GRID_STEP = 50
+OUTSIDE = (0, 0, 0)
+FONT_SIZE, LARGE_FONT_SIZE = 22, 44
 
 
 def faded(colour: Colour, strength: float) -> Colour:
@@ -23,22 +25,29 @@ def project(origin: Point, heading: float, distance: float) -> Point:
 
 
 class Canvas:
+    """`width` and `height` are those of the largest field that it will show."""
+
     def __init__(self, width: float, height: float) -> None:
         self.scale = min(1.0, LARGEST[0] / width, LARGEST[1] / height)
         self.size = round(width * self.scale), round(height * self.scale)
         self.surface = pygame.Surface(self.size, depth=32)
-        self.surface.fill(GROUND)
+        self._grounds: dict[Point, pygame.Surface] = {}
+        self._fonts: dict[int, pygame.font.Font] = {}
+
+    def clear(self, width: float, height: float) -> None:
+        """Show an empty field of this size."""
+        if (width, height) in self._grounds:
+            self.surface.blit(self._grounds[width, height])
+            return
+        self.surface.fill(OUTSIDE)
+        top = self.size[1] - round(height * self.scale)
+        self.surface.fill(GROUND, (0, top, round(width * self.scale), self.size[1]))
         step = GRID_STEP * math.ceil(1 / self.scale)
         for x in range(step, int(width), step):
             self.line(GRID, [(x, 0), (x, height)])
         for y in range(step, int(height), step):
             self.line(GRID, [(0, y), (width, y)])
-        self._empty = self.surface.copy()
-        pygame.font.init()
-        self._font = pygame.font.Font(None, 22)
-
-    def clear(self) -> None:
-        self.surface.blit(self._empty)
+        self._grounds = {(width, height): self.surface.copy()}
 
     def pixels(self, points: Iterable[Point]) -> list[Point]:
         return [(float(x) * self.scale, self.size[1] - float(y) * self.scale) for x, y in points]
@@ -69,7 +78,13 @@ class Canvas:
         right = heading + math.pi / 2
         self.polygon(colour, [project(project(centre, heading, a), right, b) for a, b in corners])
 
-    def text(self, words: str, colour: Colour = TEXT, **place: Point) -> None:
+    def text(self, words: str, colour: Colour = TEXT, large: bool = False, **place: Point) -> None:
         """`place` is a pygame.Rect attribute, in pixels."""
-        image = self._font.render(words.replace("\0", ""), True, colour)
+        size, words = LARGE_FONT_SIZE if large else FONT_SIZE, words.replace("\0", "")
+        try:
+            image = self._fonts[size].render(words, True, colour)
+        except (KeyError, pygame.error):  # another env's pygame.quit() ends our fonts too
+            pygame.font.init()
+            self._fonts[size] = pygame.font.Font(None, size)
+            image = self._fonts[size].render(words, True, colour)
         self.surface.blit(image, image.get_rect(**place))

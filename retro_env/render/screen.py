@@ -1,47 +1,71 @@
-"""Pictures as arrays, or in a window."""
+"""Scenes as arrays, or in a window."""
+
+import os
+import warnings
+from collections.abc import Sequence
 
 import numpy as np
 import pygame
-from gymnasium.error import ResetNeeded
 
-from retro_env.arena.arena import Arena
+from retro_env.arena.scene import Scene
 from retro_env.jit.records import Array
 from retro_env.render.canvas import Canvas
-from retro_env.render.scene import draw_duel
+from retro_env.render.drawing import draw_scene
+
+
+def has_display() -> bool:
+    """SDL falls back to drawing nowhere. That counts only if the user chose it."""
+    try:
+        pygame.display.init()
+    except pygame.error:
+        return False
+    driver = pygame.display.get_driver()
+    return driver not in ("offscreen", "dummy") or os.environ.get("SDL_VIDEODRIVER") == driver
 
 
 class Screen:
-    """`closed` tells that the user has shut the window; it then stays shut."""
+    """For fields up to `size`. `closed` tells that the window was shut, and stays shut."""
 
-    def __init__(self, window: bool = False, fps: float = 30) -> None:
-        self._windowed, self._fps, self.closed = window, fps, False
-        self._canvas: Canvas | None = None
+    def __init__(self, size: Sequence[float], fps: float = 30, legend: bool = False) -> None:
+        self._canvas, self._fps, self._legend = Canvas(*size), fps, legend
         self._window: pygame.Window | None = None
-        self._clock = pygame.time.Clock()
+        self._clock, self.closed = pygame.time.Clock(), False
 
-    def show(self, arena: Arena, duel: int = 0) -> Array | None:
-        """A (height, width, 3) picture, or None with a window."""
-        if not arena.started:
-            raise ResetNeeded("Call reset() before render().")
+    def picture(self, scene: Scene) -> Array:
+        """An array of shape (height, width, 3)."""
+        canvas = self._canvas
+        draw_scene(canvas, scene, self._legend)
+        picture = np.empty((*canvas.size[::-1], 3), np.uint8)
+        pygame.image.frombuffer(picture.data, canvas.size, "RGB").blit(canvas.surface)
+        return picture
+
+    def show(self, scene: Scene) -> None:
         if self.closed:
-            return None
-        canvas = self._canvas = self._canvas or Canvas(arena.settings.width, arena.settings.height)
-        draw_duel(canvas, arena, duel)
-        if not self._windowed:
-            picture = np.empty((*canvas.size[::-1], 3), np.uint8)
-            pygame.image.frombuffer(picture.data, canvas.size, "RGB").blit(canvas.surface)
-            return picture
-        if self._window is None:
-            pygame.display.init()
-            self._window = pygame.Window("retro-env", canvas.size)
-        self._window.get_surface().blit(canvas.surface)
+            return
+        if self._window is None or not pygame.display.get_init():
+            if not has_display():
+                warnings.warn("There is no display, so the window cannot be seen.", stacklevel=4)
+            self._window = pygame.Window("retro-env", self._canvas.size)
+            pygame.register_quit(self._drop_window)  # another env may end pygame
+        draw_scene(self._canvas, scene, self._legend)
+        self._window.get_surface().blit(self._canvas.surface)
         self._window.flip()
         self._clock.tick(self._fps)
-        if any(event.type in (pygame.QUIT, pygame.WINDOWCLOSE) for event in pygame.event.get()):
+        for event in pygame.event.get(pygame.WINDOWCLOSE):
+            if getattr(event, "window", self._window) is self._window:
+                self.close()
+            else:
+                pygame.event.post(event)
+        if pygame.event.peek(pygame.QUIT):
             self.close()
-        return None
+
+    def _drop_window(self) -> None:
+        if self._window is not None and pygame.display.get_init():
+            self._window.destroy()
+        self._window = None
 
     def close(self) -> None:
-        if self._window is not None:
-            self._window.destroy()
-            self._window, self.closed = None, True
+        if self._window is not None and pygame.display.get_init():
+            pygame.event.clear(pygame.QUIT)
+        self._drop_window()
+        self.closed = True

@@ -1,4 +1,4 @@
-"""Targeting attributes by name, each annotated with its range."""
+"""The built-in attributes. Each is a field with its range, and the line that measures it."""
 
 import math
 from typing import Annotated
@@ -15,7 +15,7 @@ from retro_env.sight.tracking import STILL
 from retro_env.sight.walls import room, wall_distance
 from retro_env.sight.waves import arrival, guess_factor, power_of
 from retro_env.sim.percept import Body, Percept
-from retro_env.sim.rules import MAX_BODY_TURN
+from retro_env.sim.rules import MAX_BODY_TURN, MAX_FIELD
 
 NO_WAVE = 60.0  # the arrival time shown where there is no wave
 
@@ -64,6 +64,16 @@ class Targeting(Record):
     own_wall_distance: Annotated[f32, 0, 300]
 
 
+class Pose(Record):
+    """Where a tank is on the field."""
+
+    x: Annotated[f32, 0, 1]  # as a fraction of the field's width
+    y: Annotated[f32, 0, 1]
+    heading: Annotated[f32, 0, math.tau]
+    dx: Annotated[f32, -1, 1]  # the heading's sine
+    dy: Annotated[f32, -1, 1]
+
+
 class Extras(Record):
     """Attributes outside the default set."""
 
@@ -75,13 +85,17 @@ class Extras(Record):
     own_since_reversal: Annotated[f32, 0, 128]
     hit_rate: Annotated[f32, 0, 1]  # in this battle
     enemy_hit_rate: Annotated[f32, 0, 1]
+    own: Pose
+    enemy: Pose
+    field_width: Annotated[f32, 0, MAX_FIELD]
+    field_height: Annotated[f32, 0, MAX_FIELD]
 
 
 targeting_columns = columns(Targeting)
 
 
 @kernel
-def describe_tank(out: TankAttributes, percept: Percept, track: Track, body: Body) -> None:
+def measure_tank(out: TankAttributes, percept: Percept, track: Track, body: Body) -> None:
     wave = wave_of(track, percept.tick)
     out.flight_time, out.lateral_velocity = wave.flight_time, wave.lateral_velocity
     out.advancing_velocity, out.acceleration = wave.advancing_velocity, wave.acceleration
@@ -96,7 +110,7 @@ def describe_tank(out: TankAttributes, percept: Percept, track: Track, body: Bod
 
 
 @kernel
-def describe_wave(out: WaveAttributes, sight: Sight, index: int) -> None:
+def measure_wave(out: WaveAttributes, sight: Sight, index: int) -> None:
     wave, there = sight.incoming[index], index < sight.incoming_count
     x, y = to_f32(sight.percept.me.x), to_f32(sight.percept.me.y)
     out.arrival = where(there, arrival(wave, sight.percept.tick, x, y), NO_WAVE)
@@ -109,19 +123,19 @@ def describe_wave(out: WaveAttributes, sight: Sight, index: int) -> None:
 def measure(sight: Sight, out: Targeting) -> None:
     """In natural units, and not yet limited to the ranges. Needs a sight that follows waves."""
     values = targeting_columns(as_block(sight))
-    describe(as_block(sight), values)
+    measure_block(as_block(sight), values)
     write_rows(values, address_of(out), 0)
 
 
 @kernel
-def describe(sight: Sight, out: Targeting) -> None:
-    """`measure` for blocks, into `targeting_columns`."""
+def measure_block(sight: Sight, out: Targeting) -> None:
+    """`measure`, into `targeting_columns`."""
     percept = sight.percept
     me, enemy = percept.me, percept.enemy
-    describe_tank(out.enemy, percept, sight.enemy, enemy)
-    describe_tank(out.own, percept, sight.own, me)
+    measure_tank(out.enemy, percept, sight.enemy, enemy)
+    measure_tank(out.own, percept, sight.own, me)
     for index in range(2):
-        describe_wave(out.wave[index], sight, index)
+        measure_wave(out.wave[index], sight, index)
     out.enemy_wall_distance = wall_distance(percept, enemy.x, enemy.y)
     out.own_wall_distance = wall_distance(percept, me.x, me.y)
     out.distance, out.scan_age = sight.distance, sight.scan_age
@@ -142,6 +156,12 @@ def hit_rate(target: Track) -> float:
 
 
 @kernel
+def measure_pose(percept: Percept, body: Body, out: Pose) -> None:
+    out.x, out.y = body.x / percept.width, body.y / percept.height
+    out.heading, out.dx, out.dy = body.heading, body.dx, body.dy
+
+
+@kernel
 def measure_extras(sight: Sight, out: Extras) -> None:
     wave = wave_of(sight.enemy, sight.percept.tick)
     same = perceived_direction(sight) == wave.direction
@@ -151,3 +171,6 @@ def measure_extras(sight: Sight, out: Extras) -> None:
     out.enemy_since_reversal = sight.enemy.since_reversal
     out.own_since_reversal = sight.own.since_reversal
     out.hit_rate, out.enemy_hit_rate = hit_rate(sight.enemy), hit_rate(sight.own)
+    measure_pose(sight.percept, sight.percept.me, out.own)
+    measure_pose(sight.percept, sight.percept.enemy, out.enemy)
+    out.field_width, out.field_height = sight.percept.width, sight.percept.height

@@ -10,6 +10,10 @@ from retro_env.sim.rules import HALF_TANK, MAX_SPEED
 
 # A cornered tank has no room at all, and GuessFactors divide by the MEA.
 LEAST_MEA = 0.05
+GREATEST_TANGENT = 2.0
+# A tank that gains 1 a tick from rest falls this far behind one at full speed: 7 + 6 + ... + 1.
+LAG_FROM_REST = 28.0
+MEAN_SHORTFALL = LAG_FROM_REST / MAX_SPEED  # of its speed, in each of those ticks
 
 
 @kernel
@@ -30,12 +34,13 @@ def escape_angles(
     nearly a disc (Apollonius's), and walls push the best of them along the disc's rim.
     """
     side, velocity = both_signs(direction), both_signs(lateral_speed)
-    accelerating = (MAX_SPEED - velocity) * (3.5 - 0.5 * velocity)
-    lag = where(velocity >= 0.0, accelerating, fma(velocity, 0.25 * velocity - 3.5, 28.0))
+    accelerating = (MAX_SPEED - velocity) * (MEAN_SHORTFALL - 0.5 * velocity)
+    braking_first = fma(velocity, 0.25 * velocity - MEAN_SHORTFALL, LAG_FROM_REST)
+    lag = where(velocity >= 0.0, accelerating, braking_first)
     bullet_leg = sqrt(fma(bullet_speed, bullet_speed, -MAX_SPEED * MAX_SPEED))
     lag_leg = sqrt(maximum(fma(lag, -lag, fma(gap_x, gap_x, gap_y * gap_y)), 0.0))
     tangent = (MAX_SPEED * lag_leg - lag * bullet_leg) / fma(bullet_leg, lag_leg, MAX_SPEED * lag)
-    tangent = clamp(tangent, LEAST_MEA, 2.0)
+    tangent = clamp(tangent, LEAST_MEA, GREATEST_TANGENT)
 
     square, sideways = tangent * tangent, tangent * side
     centre_x, centre_y = fma(gap_x, square, gap_x), fma(gap_y, square, gap_y)

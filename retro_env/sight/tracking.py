@@ -40,7 +40,7 @@ def search(sight: Sight) -> None:
     me, enemy = percept.me, percept.enemy
     if percept.tick == 0:
         sight.scan_age, sight.incoming_count, sight.draining = UNSEEN, 0, False
-        sight.own_energy, sight.enemy_energy = me.energy, rules.START_ENERGY
+        sight.own_energy, sight.enemy_energy = me.energy, rules.START_ENERGY - sight.enemy_handicap
         sight.enemy_gun_heat = percept.gun_heat + rules.COOLING
         if not percept.scanned:
             enemy.x, enemy.y, enemy.energy = percept.width / 2, percept.height / 2, 100.0

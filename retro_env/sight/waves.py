@@ -6,6 +6,7 @@ from retro_env.jit.records import Record, f32
 from retro_env.jit.trig import angle_of
 from retro_env.sight.escape import escape_angles
 from retro_env.sim.percept import Percept
+from retro_env.sim.rules import bullet_power
 
 
 class Wave(Record):
@@ -13,6 +14,21 @@ class Wave(Record):
 
     A gun turns in the tick after it aims, and fires in the one after that. So the wave starts where
     the shooter stood a tick later, and in tick t its front has come `speed * (t - tick)`.
+
+    Attributes:
+        x, y: Where it starts.
+        target_x, target_y: Where the target stood.
+        speed: Of its bullet.
+        tick: When it was aimed.
+        direction: Of the target's orbit: 1 is clockwise.
+        shooter_energy: When it was aimed.
+        flight_time: The distance divided by the speed.
+        lateral_velocity: The target's, across the line of fire and in `direction`.
+        advancing_velocity: The target's, towards the shooter.
+        acceleration: The target's change of speed.
+        forward_mea, reverse_mea: The maximum escape angles, with and against `direction`.
+        since_deceleration: Ticks since the target had slowed down.
+        guess_factor: Where the target stood on the earlier wave that was then reaching it.
     """
 
     x: f32
@@ -21,21 +37,22 @@ class Wave(Record):
     target_y: f32
     speed: f32
     tick: f32
-    direction: f32  # of the target's orbit: 1 is clockwise
+    direction: f32
     shooter_energy: f32
     flight_time: f32
-    lateral_velocity: f32  # in `direction`
+    lateral_velocity: f32
     advancing_velocity: f32
     acceleration: f32
     forward_mea: f32
     reverse_mea: f32
     since_deceleration: f32
-    guess_factor: f32  # the target's, on the earlier wave that was reaching it
+    guess_factor: f32
 
 
 @kernel
 def power_of(wave: Wave) -> float:
-    return (20.0 - wave.speed) * (1.0 / 3.0)
+    """The power of a wave's bullet."""
+    return bullet_power(wave.speed)
 
 
 @kernel
@@ -59,7 +76,7 @@ def has_reached(wave: Wave, tick: float, x: float, y: float) -> bool:
 
 @kernel
 def arrival(wave: Wave, tick: float, x: float, y: float) -> float:
-    """Ticks until the front reaches (x, y)."""
+    """Ticks from `tick` until the wave reaches (x, y)."""
     return sqrt(squared_distance(wave, x, y)) / wave.speed - (tick - wave.tick)
 
 
@@ -91,7 +108,7 @@ def offset_of_factor(wave: Wave, factor: float) -> float:
 
 @kernel
 def guess_factor(wave: Wave, x: float, y: float) -> float:
-    """Takes scalars or lanes."""
+    """The GuessFactor of the point (x, y) on a wave."""
     return factor_of(wave, offset_at(wave, x, y))
 
 

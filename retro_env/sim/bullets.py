@@ -23,6 +23,8 @@ from retro_env.sim.state import (
     lose_energy,
 )
 
+STEP_SLACK = 0.01  # of a step, for rounding in a crossing that is foreseen
+PARALLEL = 1e-6  # the cross product of two steps, below which rounding decides if they cross
 order_space = scratch(np.int64, MAX_BULLETS + 1)
 
 
@@ -45,10 +47,11 @@ def foresee_crossings(world: World, index: int, tick: int) -> None:
     for number in range(index):
         other = world.bullets[number]
         own, others = steps_to_crossing(bullet, other)
-        timely = (abs(own - others) < 2.01) & (maximum(own, others) > -0.01)
-        steps = where(timely, maximum(maximum(own, others) - 0.01, 0.0), NEVER)
-        # Between nearly parallel paths rounding decides, so they are tested in every tick.
-        parallel = abs(bullet.step_x * other.step_y - bullet.step_y * other.step_x) < 1e-6
+        # Each is tested against the other's step of this tick or of the last.
+        timely = (abs(own - others) < 2.0 + STEP_SLACK) & (maximum(own, others) > -STEP_SLACK)
+        steps = where(timely, maximum(maximum(own, others) - STEP_SLACK, 0.0), NEVER)
+        # Nearly parallel paths are tested in every tick.
+        parallel = abs(bullet.step_x * other.step_y - bullet.step_y * other.step_x) < PARALLEL
         steps = where(other.owner == bullet.owner, NEVER, where(parallel, 0.0, steps))
         soonest = minimum(soonest, steps)
     world.next_crossing = minimum(world.next_crossing, tick + int(soonest))

@@ -9,10 +9,10 @@ import numpy as np
 
 from retro_env.jit.block_records import BlockArray, BlockRecord
 from retro_env.jit.blocks import as_block
-from retro_env.jit.decorators import entry
+from retro_env.jit.decorators import short_entry
 from retro_env.jit.memory import viewer
 from retro_env.jit.random import state_from
-from retro_env.jit.records import address, array
+from retro_env.jit.records import Array, address, array
 from retro_env.sim import rules
 from retro_env.sim.percept import Percept
 from retro_env.sim.state import CommandRecord, World
@@ -20,14 +20,25 @@ from retro_env.sim.tick import perceive, place, play_tick, start_round
 
 
 class Command(NamedTuple):
-    """What a tank is asked to do for one tick. Angles are in radians, clockwise."""
+    """What a tank is asked to do for one tick. Angles are in radians, clockwise.
 
-    distance: float = 0.0  # signed distance to drive and stop at
+    The engine limits each value to what a tank can do in a tick.
+
+    Attributes:
+        distance: How far to drive before stopping, in pixels. A negative distance is in reverse.
+        max_speed: The most pixels to drive in a tick, up to 8.
+        turn: How far to turn the body.
+        gun_turn: How far to turn the gun, whatever the body does.
+        radar_turn: How far to turn the radar, whatever the gun does.
+        fire: The power of a bullet to fire, from 0.1 to 3. With 0 or less, the tank holds fire.
+    """
+
+    distance: float = 0.0
     max_speed: float = rules.MAX_SPEED
     turn: float = 0.0
-    gun_turn: float = 0.0  # of the absolute heading, whatever the body does
-    radar_turn: float = 0.0  # likewise
-    fire: float = 0.0  # bullet power; 0 or less holds fire
+    gun_turn: float = 0.0
+    radar_turn: float = 0.0
+    fire: float = 0.0
 
 
 class TankState(NamedTuple):
@@ -64,7 +75,7 @@ state_at = viewer(DuelState)
 DRAW_START, KEEP_START, STEP = range(3)
 
 
-@entry
+@short_entry
 def run(location: int, task: int) -> None:
     state = state_at(location)
     world = state.world
@@ -90,6 +101,24 @@ def check_command(command: Command) -> tuple[float, ...]:
         if math.isnan(value):
             raise ValueError(f"A command's {name} is NaN.")
     return tuple(command)
+
+
+def check_start(start: Any, width: float, height: float) -> Array:
+    """Two poses, as rows of x, y and heading."""
+    try:
+        poses = np.array(start, float)
+    except (TypeError, ValueError):
+        poses = np.empty(0)
+    if poses.shape != (2, 3) or not np.isfinite(poses).all():
+        raise ValueError(f"start must be two finite poses (x, y, heading); got {start!r}.")
+    middle = np.array([width, height]) / 2
+    if (abs(poses[:, :2] - middle) > middle - rules.HALF_TANK).any():
+        raise ValueError(
+            f"start must keep both tanks 18 px inside the field of {width:g} by {height:g}; "
+            f"got {start!r}."
+        )
+    poses[:, 2] %= math.tau
+    return poses
 
 
 def tank_states(world: Any) -> tuple[TankState, ...]:
@@ -124,16 +153,8 @@ class Duel:
         world = self._world
         world.width, world.height, world.random.state = width, height, state_from(seed)
         if start is not None:
-            poses = np.array(start, float)
-            if poses.shape != (2, 3) or not np.isfinite(poses).all():
-                raise ValueError(f"start must be two finite poses (x, y, heading); got {start!r}.")
-            room = np.array([width, height]) / 2
-            if (abs(poses[:, :2] - room) > room - rules.HALF_TANK).any():
-                raise ValueError(
-                    f"start must keep both tanks 18 px inside the field; got {start!r}."
-                )
-            for tank, (x, y, heading) in zip(world.tanks, poses, strict=True):
-                tank.body.x, tank.body.y, tank.body.heading = x, y, heading % math.tau
+            for tank, pose in zip(world.tanks, check_start(start, width, height), strict=True):
+                tank.body.x, tank.body.y, tank.body.heading = pose
         run(address(self._state.rows), DRAW_START if start is None else KEEP_START)
 
     @property
@@ -142,18 +163,22 @@ class Duel:
 
     @property
     def tick(self) -> int:
+        """The number of ticks played."""
         return int(self._world.tick)
 
     @property
     def done(self) -> bool:
+        """Whether a tank has died, which ends the round."""
         return not all(tank.alive for tank in self._world.tanks)
 
     @property
     def tanks(self) -> tuple[TankState, ...]:
+        """Each tank's position, headings, velocity, energy, gun heat and score."""
         return tank_states(self._world)
 
     @property
     def bullets(self) -> list[BulletState]:
+        """The owner, position, heading and power of each bullet in flight."""
         return bullet_states(self._world)
 
     @property
@@ -162,6 +187,7 @@ class Duel:
         return list(self._state[0].percepts.copy())
 
     def step(self, first: Command, second: Command) -> None:
+        """Play one tick, with a command for each tank."""
         commands = [check_command(first), check_command(second)]
         if self.done:
             raise RuntimeError("The round is over; make a new Duel.")
@@ -169,7 +195,7 @@ class Duel:
         run(address(self._state.rows), STEP)
 
     def copy(self, seed: int | None = None) -> Self:
-        """An independent duel in this state. Without a seed it also draws the same orders."""
+        """An independent duel in this state. Without a seed it also shuffles as this one does."""
         twin = copy.deepcopy(self)
         if seed is not None:
             twin._world.random.state = state_from(seed)

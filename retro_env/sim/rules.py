@@ -46,11 +46,19 @@ def check_field(width: float, height: float) -> None:
 
 @kernel
 def bullet_speed(power: float) -> float:
+    """Pixels a tick."""
     return 20.0 - 3.0 * maximum(power, MIN_POWER)
 
 
 @kernel
+def bullet_power(speed: float) -> float:
+    """The inverse of `bullet_speed`."""
+    return (20.0 - speed) * (1.0 / 3.0)
+
+
+@kernel
 def bullet_damage(power: float) -> float:
+    """The energy that a hit takes."""
     return 4.0 * power + 2.0 * maximum(power - 1.0, 0.0)
 
 

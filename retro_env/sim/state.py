@@ -14,7 +14,7 @@ NEVER = 2**30  # a tick
 
 
 class CommandRecord(BlockRecord):
-    """A Command, as compiled code holds it."""
+    """A Command, as compiled code holds it. It has the same fields."""
 
     distance: float
     max_speed: float
@@ -56,14 +56,16 @@ class Tank(BlockRecord):
     bonus_points: float
     shots: int
     hits: int
+    wall_hits: int
+    rams: int
+    start_energy: float
     event_count: int
     ram_tick: int  # of its latest ram
     ram_x: float  # where its box stood before that move was undone
     ram_y: float
     events: list[Event] = array(Event, MAX_EVENTS, wiped=False)
-    hit_shots: list[int] = array(
-        int, MAX_EVENTS, wiped=False
-    )  # `shot` of the latest hits, by hit number
+    # `shot` of the latest hits, by hit number.
+    hit_shots: list[int] = array(int, MAX_EVENTS, wiped=False)
 
 
 class World(BlockRecord):

@@ -95,6 +95,7 @@ def hit_wall(world: World, tank: Tank) -> None:
     body.x, body.y = inside(inside_x, world.width), inside(inside_y, world.height)
     change_energy(tank, -rules.wall_damage(body.velocity))
     body.velocity = tank.distance = 0.0
+    tank.wall_hits += 1
     add_event(tank, percept.HIT_WALL)
 
 
@@ -117,6 +118,7 @@ def ram(world: World, tank: Tank, other: Tank) -> None:
     body.x -= body.velocity * body.dx
     body.y -= body.velocity * body.dy
     body.velocity = tank.distance = 0.0
+    tank.rams += 1
     tank.damage_dealt += rules.RAM_DAMAGE
     tank.damage_points += rules.RAM_POINTS
     lose_energy(world, tank, rules.RAM_DAMAGE)

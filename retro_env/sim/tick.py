@@ -21,6 +21,7 @@ def place(tank: Tank, x: float, y: float, heading: float) -> None:
     clear(tank)
     fill(tank.body, x, y, heading, 0.0, rules.START_ENERGY)
     tank.gun_heading = tank.radar_heading = heading
+    tank.start_energy = rules.START_ENERGY
     tank.gun_heat, tank.alive, tank.ram_tick = rules.START_GUN_HEAT, True, NEVER
 
 

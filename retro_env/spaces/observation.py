@@ -1,129 +1,98 @@
-"""Observations: a selection of attributes, each divided by the size of its range."""
+"""Observations: a selection of attributes, each clipped to its range and brought within [-1, 1]."""
 
-import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from gymnasium import spaces
 
 from retro_env.control.mind import Hints, Mind
-from retro_env.control.names import choose
 from retro_env.jit.arithmetic import clamp
+from retro_env.jit.blocks import row_bytes
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, load, store
-from retro_env.jit.memory import assign, scratch, viewer
-from retro_env.jit.records import Array, Record, array, i32, new
+from retro_env.jit.memory import address_of, assign, call, scratch, viewer
+from retro_env.jit.records import Array, Record, array, f32, i32, new
 from retro_env.sight.attributes import Extras, Targeting, measure, measure_extras
 from retro_env.sight.state import Sight
+from retro_env.spaces.attributes import (
+    MAX_ATTRIBUTES,
+    NAMES,
+    TARGETING,
+    Attribute,
+    compiled_attribute,
+)
 
 
 class Attributes(Record):
+    """Every built-in attribute, in the order of NAMES."""
+
     targeting: Targeting
     extras: Extras
     hints: Hints
 
 
-def _ranges(kind: type[Record], prefix: str = "") -> Iterator[tuple[str, tuple[float, float]]]:
-    for field, annotation in inspect.get_annotations(kind).items():
-        declared = vars(kind).get(field)
-        count = declared.shape[0] if declared else 0
-        item = declared.item if declared else annotation
-        for name in [f"{field}_{index}" for index in range(count)] or [field]:
-            if isinstance(item, type):
-                yield from _ranges(item, f"{prefix}{name}_")
-            else:
-                yield prefix + name, annotation.__metadata__[-2:]
-
-
-RANGES = dict(pair for kind in (Targeting, Extras, Hints) for pair in _ranges(kind))
-NAMES = tuple(RANGES)
-TARGETING = tuple(dict(_ranges(Targeting)))
-HINTS = tuple(dict(_ranges(Hints)))
-PERCEPTUAL = (
-    "distance",
-    "gun_heat",
-    "gun_bearing",
-    "radar_bearing",
-    "enemy_flight_time",
-    "enemy_mea_ahead",
-    "enemy_mea_behind",
-    *(
-        f"{tank}_{name}"
-        for tank in ("enemy", "own")
-        for name in (
-            *("lateral_velocity", "advancing_velocity", "velocity", "heading_sin", "heading_cos"),
-            *("wall_ahead", "wall_behind", "wall_distance", "energy"),
-        )
-    ),
-)
-SETS = {
-    "targeting": TARGETING,
-    "perceptual": PERCEPTUAL,
-    "adaptive": (*TARGETING, "hit_rate", "enemy_hit_rate", *HINTS),
-}
-HINT_BOT = "champion"  # the bot whose learning the advised attributes show
-
-COUNT, TARGETING_COUNT = len(NAMES), len(TARGETING)
-SCALES = np.array([1 / high for _, high in RANGES.values()], np.float32)
-LOWS = np.array([low / high for low, high in RANGES.values()], np.float32)
-attributes_at, targeting_at = viewer(Attributes), viewer(Targeting)
-attribute_space = scratch(np.float32, COUNT)
-
-
 class Selection(Record):
     count: int
-    default: bool  # the targeting set, which needs no gathering
-    columns: list[int] = array(i32, COUNT)
+    # How many of the first are the targeting set's first, in whole vectors, and need no gathering.
+    in_order: int
+    needs_more: bool  # than the targeting set
+    scales: list[float] = array(f32, MAX_ATTRIBUTES)
+    lows: list[float] = array(f32, MAX_ATTRIBUTES)
+    highs: list[float] = array(f32, MAX_ATTRIBUTES)
+    columns: list[int] = array(i32, MAX_ATTRIBUTES)  # among the built-in attributes
+    functions: list[int] = array(int, MAX_ATTRIBUTES)  # or the address of a user's
 
 
-def attribute_names(attributes: str | Sequence[str]) -> tuple[str, ...]:
-    """The names in a named set, or a list of names, checked."""
-    if isinstance(attributes, str):
-        return SETS[choose("attribute set", attributes, SETS)]
-    if not isinstance(attributes, Sequence | np.ndarray) or not len(attributes):
-        raise ValueError(
-            f"attributes must be one of {', '.join(SETS)}, or a list of names; got {attributes!r}."
-        )
-    names = tuple(choose("attribute", name, NAMES) for name in attributes)
-    if repeated := [name for name in NAMES if names.count(name) > 1]:
-        raise ValueError(f"attributes lists {', '.join(repeated)} more than once.")
-    return names
+VALUES = row_bytes(Attributes.dtype.itemsize) // 4  # the float32 room for them all
+attributes_at, targeting_at = viewer(Attributes), viewer(Targeting)
+attribute_space = scratch(np.float32, VALUES)
 
 
-def needs_hints(names: Sequence[str]) -> bool:
-    return not set(names).isdisjoint(HINTS)
+def observation_space(attributes: Sequence[Attribute]) -> spaces.Box:
+    ends = [(each.low / each.size, each.high / each.size) for each in attributes]
+    low, high = np.array(ends, np.float32).T
+    return spaces.Box(low, high, dtype=np.float32)
 
 
-def select(names: Sequence[str]) -> Selection:
-    selection = new(Selection, count=len(names), default=tuple(names) == TARGETING)
-    selection.columns[: len(names)] = [NAMES.index(name) for name in names]
+def select(attributes: Sequence[Attribute]) -> Selection:
+    count, space = len(attributes), observation_space(attributes)
+    selection = new(Selection, count=count)
+    selection.scales[:count] = [1 / each.size for each in attributes]
+    selection.lows[:count], selection.highs[:count] = space.low, space.high
+    for index, each in enumerate(attributes):
+        if each.function:
+            selection.functions[index] = compiled_attribute(each.function).address
+        else:
+            selection.columns[index] = NAMES.index(each.name)
+    selection.needs_more = max(selection.columns) >= len(TARGETING)
+    same = [each.name == name for each, name in zip(attributes, TARGETING, strict=False)]
+    selection.in_order = [*same, False].index(False) // F32_LANES * F32_LANES
     return selection
-
-
-def observation_space(names: Sequence[str]) -> spaces.Box:
-    low = LOWS[[NAMES.index(name) for name in names]]
-    return spaces.Box(low, np.ones_like(low), dtype=np.float32)
 
 
 @routine
 def gather(sight: Sight, mind: Mind, selection: Selection, values: Array, out: Array) -> None:
-    attributes = attributes_at(values.ctypes.data)
-    measure_extras(sight, attributes.extras)
-    assign(attributes.hints, mind.hints)
-    for index in range(selection.count):
-        column = selection.columns[index]
-        out[index] = clamp(values[column] * SCALES[column], LOWS[column], 1.0)
+    if selection.needs_more:
+        attributes = attributes_at(values.ctypes.data)
+        measure_extras(sight, attributes.extras)
+        assign(attributes.hints, mind.hints)
+    for index in range(selection.in_order, selection.count):
+        value = values[selection.columns[index]]
+        if selection.functions[index]:
+            place = address_of(out[index:])
+            call(selection.functions[index], (address_of(sight), address_of(mind), place))
+            value = out[index]
+        value *= selection.scales[index]
+        out[index] = clamp(value, selection.lows[index], selection.highs[index])
 
 
 @kernel
-def present(sight: Sight, mind: Mind, selection: Selection, values: Array, out: Array) -> None:
+def normalise(sight: Sight, mind: Mind, selection: Selection, values: Array, out: Array) -> None:
     """`values` is an `attribute_space` that starts with the measured targeting attributes."""
-    if selection.default:
-        for start in range(0, TARGETING_COUNT, F32_LANES):
-            store(
-                out, start, clamp(load(values, start) * load(SCALES, start), load(LOWS, start), 1.0)
-            )
-    else:
+    for start in range(0, selection.in_order, F32_LANES):
+        scaled = load(values, start) * load(selection.scales, start)
+        store(out, start, clamp(scaled, load(selection.lows, start), load(selection.highs, start)))
+    if selection.in_order < selection.count:
         gather(sight, mind, selection, values, out)
 
 
@@ -132,4 +101,4 @@ def observe(sight: Sight, mind: Mind, selection: Selection, out: Array) -> None:
     """Fill the first `selection.count` items of a contiguous float32 array."""
     values = attribute_space()
     measure(sight, targeting_at(values.ctypes.data))
-    present(sight, mind, selection, values, out)
+    normalise(sight, mind, selection, values, out)

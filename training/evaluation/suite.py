@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from retro_env.arena.settings import Settings
-from retro_env.control.registry import find_bot
+from retro_env.control.resolver import find_bot
 from retro_env.jit.records import Array
 from retro_env.training.evaluation.battles import Pairing, battle_seeds, play_all
 from retro_env.training.evaluation.executor import Executor
-from retro_env.training.evaluation.models import env_id_of
 from retro_env.training.evaluation.players import Player
 from retro_env.training.evaluation.results import BattleResult, Interval, Summary, summarise
 
@@ -79,7 +78,7 @@ def _standing(player: Player, battles: dict[str, list[BattleResult]]) -> Standin
     def over(names: Sequence[str]) -> Score:
         return score([battles[name] for name in names])
 
-    versions = {"suite": SUITE, "env": env_id_of(player.settings or Settings())}
+    versions = {"suite": SUITE, "env": (player.settings or Settings()).mode.env_id}
     return Standing(
         **vars(over(RANKED)),
         policy=player.name,

@@ -72,19 +72,8 @@ def cross_play(
     """The rules treat both seats alike, so each pair meets in one order only."""
     count = whole_number("The number of players", len(players), 2, MAX_PLAYERS)
     rules = RULES | {"rounds": rounds}
-    pairs = [
-        (j, i) if players[j].bot is None else (i, j)
-        for i, j in itertools.combinations(range(count), 2)
-    ]
-    pairings = []
-    for i, j in pairs:
-        if (opponent := players[j].bot) is None:
-            raise ValueError(
-                f"{players[i].name} and {players[j].name} both need the agent's seat: turn one "
-                "into a policy file with retro_env.training.export."
-            )
-        settings = players[i].env_settings(**rules)
-        pairings.append(Pairing(players[i], opponent, battle_seeds(seed, battles), settings))
+    pairs, seeds = list(itertools.combinations(range(count), 2)), battle_seeds(seed, battles)
+    pairings = [Pairing(players[i], players[j].native_bot(), seeds, rules) for i, j in pairs]
     shares, margins = np.full((2, count, count), np.nan)
     for (i, j), results in zip(pairs, play_all(pairings, executor, report), strict=True):
         row = summarise(players[j].name, results)

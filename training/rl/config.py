@@ -12,18 +12,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from retro_env import ENV_SETTINGS
 from retro_env.agents.policies.hints import hint_logits
-from retro_env.agents.policies.policy import (
-    HERE,
-    MAX_LAYERS,
-    MAX_UNITS,
-    MAX_WEIGHTS,
-    stored_settings,
-)
+from retro_env.agents.policies.policy import HERE, MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS
 from retro_env.agents.validation import first_fault
 from retro_env.arena.settings import Settings
 from retro_env.control.names import choose, spelling
-from retro_env.spaces.observation import SETS
-from retro_env.training.evaluation.models import env_id_of
+from retro_env.spaces.attributes import SETS
 
 MAX_SAMPLES = 1 << 23  # in a rollout or a replay buffer
 MAX_BATCH = 1 << 17
@@ -242,15 +235,15 @@ def make_config(**choices: Any) -> RunConfig:
     if own.get("hints"):
         implied["attributes"] = "adaptive"
     settings = Settings.from_keywords(implied | choices)
-    if env_id_of(settings) != env:
-        raise ValueError(f"{settings.actions} actions belong to {env_id_of(settings)}, not {env}.")
+    if settings.mode.env_id != env:
+        raise ValueError(f"{settings.actions} actions belong to {settings.mode.env_id}, not {env}.")
     defaults = DEFAULTS[algo] | (AIM_DEFAULTS.get(algo, {}) if settings.actions == "aim" else {})
     defaults |= HINT_DEFAULTS if own.get("hints") and algo == "ppo" else {}
     # PPO tunes the drawn actions: taking the likeliest instead loses ten times as many rounds.
     own.setdefault("sample", algo == "ppo" and settings.actions in ("tactical", "dodge"))
     own.setdefault("share_reward", bool(own.get("hints")) and settings.reward == "score")
     length = {} if set(LENGTHS) & set(own) else {"minutes": MINUTES}
-    values = {"env": env, "algo": algo, "settings": stored_settings(settings), **own, **length}
+    values = {"env": env, "algo": algo, "settings": settings.stored(), **own, **length}
     try:
         return RunConfig.model_validate(values | {"hyperparameters": defaults | tuned})
     except ValidationError as error:

@@ -10,7 +10,7 @@ from retro_env.agents.policies.hints import hint_logits
 from retro_env.arena.settings import Settings
 from retro_env.jit.records import Array
 from retro_env.sim.rules import COOLING
-from retro_env.spaces.observation import RANGES
+from retro_env.spaces.attributes import RANGES
 from retro_env.training.rl.fast.layers import Heads, Pass
 from retro_env.training.rl.fast.policy import FastPolicy
 

@@ -7,7 +7,7 @@ import numpy as np
 from retro_env.agents.policies.network import install
 from retro_env.agents.policies.pilot import bot_of
 from retro_env.agents.policies.policy import Policy
-from retro_env.control.registry import BotSpec
+from retro_env.control.resolver import BotSpec
 from retro_env.jit.records import Array
 from retro_env.training.rl.scoreboard import Scoreboard
 

@@ -10,7 +10,8 @@ from retro_env.agents.policies.policy import FILE_NAME, HERE
 from retro_env.arena.arena import MAX_DUELS, check_memory
 from retro_env.arena.settings import whole_number
 from retro_env.control.names import spelling
-from retro_env.control.registry import entries, find_bot
+from retro_env.control.registry import entries
+from retro_env.control.resolver import find_bot
 from retro_env.training.files import atomic
 from retro_env.training.rl.config import RunConfig, continued, make_config, started_from
 from retro_env.training.rl.run import Run

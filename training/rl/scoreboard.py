@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from retro_env.arena.arena import GAINS, Arena
+from retro_env.arena.arena import COMPONENTS, Arena
 from retro_env.jit.records import Array
 
 MEMORY = 300  # episodes against an opponent, over which its scores fade
 PRIOR = (100.0, 100.0, 1000.0, 1.0)  # one even round, so that the first real ones swing less
 # Which side each of a step's gains goes to, on the scale of the "score" reward at an even share.
-SIDES = 0.02 * np.array([[1, 0] if name.endswith(("dealt", "won")) else [0, 1] for name in GAINS])
+SIDES = 0.02 * np.array(
+    [[1, 0] if name.endswith(("dealt", "won")) else [0, 1] for name in COMPONENTS]
+)
 
 
 class Scoreboard:
@@ -35,5 +37,5 @@ class Scoreboard:
         """At a share of 90%, a point conceded costs as much as nine points scored gain."""
         seated = arena.seats[1].minds.columns["program"].ravel()[: arena.duels]
         shares = self.shares[np.where(dones, arena.results["opponent"], seated)]
-        own, enemy = (arena.gains @ SIDES).T
+        own, enemy = (arena.components @ SIDES).T
         return (1 - shares) * own - shares * enemy

@@ -11,8 +11,10 @@ from retro_env.agents.policies.policy import HERE, Origin, Policy
 from retro_env.arena.settings import Settings
 from retro_env.jit.records import Array
 from retro_env.sb3 import make_vec_env
+from retro_env.training.models.conversion import policy_of
+from retro_env.training.models.exporting import write_policy
+from retro_env.training.models.training_env import TrainingEnv
 from retro_env.training.rl.curve import add_point, plot_curve
-from retro_env.training.rl.exporting import policy_of, write_policy
 from retro_env.training.rl.league import SNAPSHOT_EVERY, League
 from retro_env.training.rl.learners import anneal, make_model
 from retro_env.training.rl.run import SAVE_SECONDS, Progress, Run
@@ -49,7 +51,8 @@ class Trainer(BaseCallback):
         if config.league:
             blank = make_model(config, make_vec_env(config.env, envs, **settings), seed)
             self.league = League(
-                settings["opponent"], policy_of(blank, config.env_settings, config.sample)
+                settings["opponent"],
+                policy_of(blank, TrainingEnv(config.env_settings), config.sample),
             )
             settings = settings | {"opponent": self.league.opponents}
         self.env = make_vec_env(config.env, envs, **settings)
@@ -153,7 +156,7 @@ class Trainer(BaseCallback):
         made = self.progress.model_dump(include={"steps", "seconds", "cpu_seconds", "curve"})
         origin = Origin(command=config.command, seed=config.seed, **made)
         try:
-            return policy_of(self.model, settings, config.sample, origin)
+            return policy_of(self.model, TrainingEnv(settings), config.sample, origin)
         except ValueError as fault:
             raise ValueError(f"Training diverged ({fault}): lower the learning rate.") from None
 

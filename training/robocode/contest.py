@@ -12,7 +12,7 @@ from typing import Any
 
 from retro_env.arena.settings import MAX_ROUNDS, whole_number
 from retro_env.control.bot import Bot
-from retro_env.control.registry import BotSpec, find_bot
+from retro_env.control.resolver import BotSpec, find_bot
 from retro_env.sim.rules import MAX_FIELD, MIN_FIELD
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.players import find_player

@@ -7,7 +7,7 @@ import numpy as np
 
 from retro_env.arena.arena import Arena
 from retro_env.arena.settings import Settings
-from retro_env.control.registry import BotSpec, find_bot
+from retro_env.control.resolver import BotSpec, find_bot
 from retro_env.jit.decorators import entry
 from retro_env.jit.records import Array
 from retro_env.sim.percept import FIRED, MAX_EVENTS

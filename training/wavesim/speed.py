@@ -3,7 +3,7 @@
 import functools
 import time
 
-from retro_env.control.registry import find_gun
+from retro_env.control.resolver import find_gun
 from retro_env.training.wavesim.recorder import SHOOTER, record_battle
 from retro_env.training.wavesim.recording import Recording
 from retro_env.training.wavesim.replay import aim

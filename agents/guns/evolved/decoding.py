@@ -18,7 +18,7 @@ from retro_env.jit.decorators import entry, kernel
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array, f32, i32, new
-from retro_env.spaces import observation
+from retro_env.spaces.attributes import NAMES, RANGES
 
 LEVELS = 256  # of a GuessFactor; a tree has every other one
 lane_space, distance_space = scratch(np.float32, F32_LANES), scratch(np.float32, MAX_POINTS)
@@ -124,8 +124,8 @@ def blank_genome(layout: Layout) -> DecodedGenome:
     decoded = new(
         DecodedGenome, tree=tree, stateless=layout.stateless, count=count, cells=layout.cells
     )
-    lows, highs = np.transpose([observation.RANGES[name] for name in layout.attributes])
-    decoded.columns[:count] = [observation.NAMES.index(name) for name in layout.attributes]
+    lows, highs = np.transpose([RANGES[name] for name in layout.attributes])
+    decoded.columns[:count] = [NAMES.index(name) for name in layout.attributes]
     decoded.lows[:count], decoded.spans[:count] = lows, highs - lows
     return decoded
 

@@ -9,14 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from retro_env.agents.guns.files import VERSION
 from retro_env.control.names import choose, spelling
 from retro_env.jit.records import Array
-from retro_env.spaces import observation
+from retro_env.spaces.attributes import HINTS, NAMES, PERCEPTUAL, attribute_names
 
 MAX_ATTRIBUTES, MAX_POINTS, MAX_HEIGHT = 32, 1024, 11
 KINDS = ("knn", "tree")
 SEVEN_BITS = 0x7F  # a tree ignores each byte's top bit
 
-STATELESS = (*observation.PERCEPTUAL, "enemy_speed")
-ATTRIBUTES = tuple(name for name in observation.NAMES if name not in observation.HINTS)
+STATELESS = (*PERCEPTUAL, "enemy_speed")
+ATTRIBUTES = tuple(name for name in NAMES if name not in HINTS)
 _MOTION = ("flight_time", "lateral_velocity", "advancing_velocity", "velocity")
 _PERCEPTUAL = (*_MOTION, "mea_ahead", "mea_behind", "wall_ahead", "wall_behind")
 _HISTORY = ("acceleration", "turn_rate", "since_deceleration", "since_reversal", "guess_factor")
@@ -74,7 +74,7 @@ class Layout(BaseModel):
     @field_validator("attributes")
     @classmethod
     def _spell_attributes(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return observation.attribute_names([choose("attribute", n, ATTRIBUTES) for n in names])
+        return attribute_names([choose("attribute", n, ATTRIBUTES) for n in names])
 
     @model_validator(mode="after")
     def _check_size(self) -> Self:

@@ -17,9 +17,10 @@ from retro_env.agents.guns.learned.state import (
     Evidence,
     Weights,
 )
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, Lanes, broadcast, lane_sum, load, store
+from retro_env.jit.lanes import F32_LANES, broadcast, lane_sum, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 

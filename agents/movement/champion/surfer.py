@@ -16,9 +16,10 @@ from retro_env.agents.movement.surfer import best_of, imagine_wave, plan_for, ta
 from retro_env.agents.neighbours.visits import learn
 from retro_env.control.bot import Part
 from retro_env.control.mind import Dodge, Mind
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, Lanes, broadcast, load, store
+from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Record, new
 from retro_env.sight.state import Sight, wave_of

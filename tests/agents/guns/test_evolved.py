@@ -3,7 +3,7 @@ import pytest
 
 from retro_env import play_battles
 from retro_env.agents.guns.evolved import FOLDER
-from retro_env.control.registry import find_gun
+from retro_env.control.resolver import find_gun
 from retro_env.training.wavesim.recorder import record_battle
 from retro_env.training.wavesim.recording import Recording
 from retro_env.training.wavesim.replay import aim, asked_rows

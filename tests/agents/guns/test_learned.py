@@ -6,8 +6,8 @@ import pytest
 
 from retro_env import play_battles
 from retro_env.agents.guns.learned.state import CAPACITY
-from retro_env.control.registry import find_gun
-from retro_env.spaces.observation import HINTS
+from retro_env.control.resolver import find_gun
+from retro_env.spaces.attributes import HINTS
 from retro_env.training.wavesim.recorder import record_battle
 from retro_env.training.wavesim.replay import aim
 from retro_env.training.wavesim.scoring import flights_of, would_hit

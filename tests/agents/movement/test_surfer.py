@@ -11,7 +11,7 @@ from retro_env.agents.movement.fire_tracker import aim_tick, enemy_bullet, shows
 from retro_env.agents.movement.prediction import Plan, predict
 from retro_env.control.bot import NoMemory
 from retro_env.control.mind import Dodge
-from retro_env.control.registry import find_gun, find_movement
+from retro_env.control.resolver import find_gun, find_movement
 from retro_env.control.steering import keep_orbit
 from retro_env.jit.lanes import broadcast, lane_value
 from retro_env.jit.records import array, new

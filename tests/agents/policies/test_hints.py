@@ -1,7 +1,7 @@
 import numpy as np
 
 from retro_env.agents.policies.hints import HINTS, hint_follower
-from retro_env.spaces.observation import RANGES
+from retro_env.spaces.attributes import RANGES
 
 
 def test_the_follower_takes_the_option_nearest_to_each_hint():

@@ -11,7 +11,7 @@ from retro_env.agents.rumble.traits import TRAITS
 from retro_env.arena.arena import Arena
 from retro_env.arena.settings import Settings
 from retro_env.control.bot import Bot
-from retro_env.control.registry import find_bot
+from retro_env.control.resolver import find_bot
 from retro_env.control.seat_bots import bytes_per_duel
 
 PLAYER = "orbiter+linear"

@@ -10,7 +10,7 @@ from gymnasium.utils.env_checker import check_env
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 
 import retro_env
-from retro_env.spaces.observation import NAMES
+from retro_env.spaces.attributes import NAMES
 
 pytestmark = pytest.mark.filterwarnings("error")
 IDLE = np.array([1, 2, 10, 0])  # stop, and hold fire

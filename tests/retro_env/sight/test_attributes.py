@@ -12,7 +12,8 @@ from retro_env.jit.records import new
 from retro_env.sight.escape import LEAST_MEA, escape_angles
 from retro_env.sim.duel import tank_states
 from retro_env.sim.percept import Percept
-from retro_env.spaces.observation import PERCEPTUAL, RANGES, TARGETING, observe, select
+from retro_env.spaces.attributes import PERCEPTUAL, RANGES, TARGETING
+from retro_env.spaces.observation import observe, select
 
 
 def wrap(angle):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from retro_env import Bot, Gun, Mind, Part, Sight
-from retro_env.control.registry import find_gun, find_movement
+from retro_env.control.resolver import find_gun, find_movement
 from retro_env.jit.random import uniform
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from retro_env import play_battles
-from retro_env.agents.policies.policy import About, Policy, stored_settings
+from retro_env.agents.policies.policy import About, Policy
 from retro_env.arena.settings import Settings
 from retro_env.arena.state import Result
 from retro_env.jit.records import zeros
@@ -12,7 +12,7 @@ from retro_env.training.rl.scoreboard import Scoreboard
 
 def constant(fire):
     settings = Settings(actions="raw", attributes=["distance"])
-    about = About(env="RetroDuel-v0", settings=stored_settings(settings), layers=1)
+    about = About(env="RetroDuel-v0", settings=settings.stored(), layers=1)
     return Policy(about, [np.zeros((4, 1))], [np.array([0, 0, 0, fire])])
 
 

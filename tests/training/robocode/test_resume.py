@@ -10,7 +10,7 @@ import threading
 import pytest
 
 from retro_env import python_bot
-from retro_env.control.registry import find_bot
+from retro_env.control.resolver import find_bot
 from retro_env.training.robocode import pool
 from retro_env.training.robocode.contest import Contest
 from retro_env.training.robocode.journal import bot_digest

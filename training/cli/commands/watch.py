@@ -34,16 +34,15 @@ def watch(
       retro watch ppo-league --opponent simplebot
       retro watch runs/first --round 20 --out duel.gif
     """
+    from retro_env.render.gif import MAX_FRAMES
     from retro_env.training.evaluation.players import find_player
-    from retro_env.training.evaluation.watch import MAX_FRAMES, frames, save_replay
+    from retro_env.training.evaluation.watch import save_replay, show
 
     player = find_player(policy)
     battle: dict[str, Any] = {"first": first, "rounds": rounds, "seed": seed}
     battle |= {"width": width, "height": height}
     if out is None:
-        note("Playing in a window. Without a display, save a GIF with --out.")
-        for _ in frames(player, opponent, window=True, **battle):
-            pass
+        show(player, opponent, **battle)
         return
     out = check_file(out, force, ".gif")
     count = save_replay(player, opponent, out, scale, **battle)

@@ -48,7 +48,8 @@ def wavesim(
 
 def _named_gun(name: str) -> tuple[str, "Gun | None"]:
     from retro_env.control.names import spelling
-    from retro_env.control.registry import entries, find_gun
+    from retro_env.control.registry import entries
+    from retro_env.control.resolver import find_gun
     from retro_env.training.wavesim.results import RECORDED
 
     if spelling(name) == RECORDED:

@@ -1,15 +1,17 @@
-"""What a picture shows: the true state, and over it what each robot has worked out."""
+"""Drawing a Scene: tanks and bullets, and over them what each robot has worked out."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import pygame
 
-from retro_env.arena.arena import Arena
+from retro_env.arena.scene import Scene
 from retro_env.control.mind import Mind
 from retro_env.render.canvas import TEXT, Canvas, Colour, faded, project
 from retro_env.sight.state import LOGGED_TICKS, Sight
 from retro_env.sight.waves import Wave
-from retro_env.sim.duel import BulletState, TankState, bullet_states, tank_states
+from retro_env.sim.duel import BulletState, TankState
 from retro_env.spaces.actions import FACTORS
 
 COLOURS = ((56, 189, 248), (251, 113, 96))  # of each seat
@@ -23,14 +25,14 @@ def heading_on(wave: Wave, factor: float) -> float:
     return float(head_on + wave.direction * factor * reach)
 
 
-def draw_waves(canvas: Canvas, sight: Sight, mind: Mind, colour: Colour) -> None:
+def draw_waves(canvas: Canvas, sight: Sight, mind: Mind | None, colour: Colour) -> None:
     """Each detected wave, bright within its escape angles, with the GuessFactors dodged on it."""
     for wave in sight.incoming[: sight.incoming_count]:
         source = float(wave.x), float(wave.y)
         radius = float(wave.speed * (sight.percept.tick - wave.tick - 1))  # where its bullet is
         canvas.arc(faded(colour, 0.16), source, radius, 0, math.tau)
         canvas.arc(faded(colour, 0.75), source, radius, heading_on(wave, -1), heading_on(wave, 1))
-        for dodge in mind.dodges:
+        for dodge in mind.dodges if mind is not None else ():
             for factor in dodge.factors[: dodge.count * (dodge.tick == wave.tick)]:
                 canvas.slab(
                     DODGED, source, heading_on(wave, factor), (radius - 6, radius + 6), (-1, 1)
@@ -55,9 +57,11 @@ def draw_tank(canvas: Canvas, tank: TankState, colour: Colour) -> None:
             faded(TEXT, 0.35 * light), centre, tank.heading, (-18, 18), (11 * side, 17 * side)
         )
     canvas.slab(faded(colour, 0.7 * light), centre, tank.heading, (-15, 15), (-11, 11))
-    canvas.slab(faded(TEXT, light), centre, tank.gun_heading, (0, 27), (-1.5, 1.5))
+    if not math.isnan(tank.gun_heading):
+        canvas.slab(faded(TEXT, light), centre, tank.gun_heading, (0, 27), (-1.5, 1.5))
     canvas.disc(faded(colour, light), centre, 8)
-    canvas.disc(faded(TEXT, light), project(centre, tank.radar_heading, 3), 2)
+    if not math.isnan(tank.radar_heading):
+        canvas.disc(faded(TEXT, light), project(centre, tank.radar_heading, 3), 2)
 
 
 def draw_bullet(canvas: Canvas, bullet: BulletState) -> None:
@@ -76,26 +80,52 @@ def draw_energy(canvas: Canvas, side: int, name: str, energy: float) -> None:
         bar = pygame.Rect(0, 0, length, 7)
         setattr(bar, corner, (x, 31))
         pygame.draw.rect(canvas.surface, faded(COLOURS[side], strength), bar, border_radius=3)
-    canvas.text(f"{name[-24:]}  {energy:.1f}", COLOURS[side], **{corner: (x, 11)})
+    canvas.text(f"{name[-24:]}  {energy:.1f}", COLOURS[side], large=False, **{corner: (x, 11)})
 
 
-def draw_duel(canvas: Canvas, arena: Arena, duel: int) -> None:
-    env = arena.envs[duel]
-    seats = arena.seats[-1 if arena.references else 0], arena.seats[1]
-    canvas.clear()
-    for side, seat_bots in enumerate(seats):
-        sight, mind = arena.sights[side][duel], seat_bots.minds[duel]
-        draw_density(canvas, sight, mind, COLOURS[side])
-        draw_waves(canvas, sight, mind, COLOURS[1 - side])
-    tanks = tank_states(env.world)
-    for tank, colour in zip(tanks, COLOURS, strict=True):
-        draw_tank(canvas, tank, colour)
-    for bullet in bullet_states(env.world):
+def draw_legend(canvas: Canvas, scene: Scene) -> None:
+    """A column in the bottom left corner, with those marks that this kind of scene can have."""
+    surface, grey = canvas.surface, faded(TEXT, 0.7)
+    marks: dict[str, Callable[[int, int], Any]] = {
+        "bullet": lambda x, y: pygame.draw.aacircle(surface, grey, (x, y), 4),
+        "energy": lambda x, y: pygame.draw.rect(surface, grey, (x - 9, y - 3, 18, 7), 0, 3),
+    }
+    if any(sight is not None for sight in scene.sights):
+        marks["wave: where a bullet may be"] = lambda x, y: pygame.draw.arc(
+            surface, grey, (x - 26, y - 14, 28, 28), -0.6, 0.6
+        )
+    if any(mind is not None for mind in scene.minds):
+        marks["angle that a surfer dodges"] = lambda x, y: surface.fill(
+            DODGED, (x - 6, y - 1, 12, 3)
+        )
+        marks["where a gun expects to hit"] = lambda x, y: [
+            surface.fill(faded(TEXT, 0.45), (x - 8 + 6 * bar, y + 6 - height, 4, height))
+            for bar, height in enumerate((5, 12, 8))
+        ]
+    for line, (meaning, mark) in enumerate(reversed(marks.items())):
+        y = canvas.size[1] - 16 - 19 * line
+        mark(20, y)
+        canvas.text(meaning, grey, midleft=(36, y))
+
+
+def draw_scene(canvas: Canvas, scene: Scene, legend: bool = False) -> None:
+    canvas.clear(scene.width, scene.height)
+    for side, (sight, mind) in enumerate(zip(scene.sights, scene.minds, strict=True)):
+        if sight is not None:
+            if mind is not None:
+                draw_density(canvas, sight, mind, COLOURS[side])
+            draw_waves(canvas, sight, mind, COLOURS[1 - side])
+    tanks = {side: tank for side, tank in enumerate(scene.tanks) if tank is not None}
+    for side, tank in tanks.items():
+        draw_tank(canvas, tank, COLOURS[side])
+    for bullet in scene.bullets:
         draw_bullet(canvas, bullet)
-
-    opponent = arena.settings.opponent_names[seats[1].minds[duel].program]
-    names = arena.player_name, "agent" if arena.batch.open_seats == 2 else opponent
-    for side, tank in enumerate(tanks):
-        draw_energy(canvas, side, names[side], tank.energy)
-    clock = f"round {env.round + 1}   tick {env.world.tick}"
-    canvas.text(clock, faded(TEXT, 0.55), midbottom=(canvas.size[0] / 2, canvas.size[1] - 8))
+    for side, tank in tanks.items():
+        draw_energy(canvas, side, scene.names[side], tank.energy)
+    width, height = canvas.size
+    clock = f"round {scene.round + 1}   tick {scene.tick}"
+    canvas.text(clock, faded(TEXT, 0.55), bottomright=(width - 12, height - 8))
+    if legend:
+        draw_legend(canvas, scene)
+    if scene.verdict:
+        canvas.text(scene.verdict[-40:], large=True, center=(width / 2, height / 4))

@@ -1,0 +1,1 @@
+"""Users' models: the env that each needs, playing it from Python, and exporting it."""
