@@ -11,7 +11,7 @@ def spectate():
     """Two bots play; yields their arena after each tick, to hold their sights to the truth."""
 
     def run(bot, opponent, ticks, duels=8, **settings):
-        options = {"autoreset": NEXT_STEP, "player": find_bot(bot), "advising": True}
+        options = {"autoreset": NEXT_STEP, "player": find_bot(bot), "wants_hints": True}
         arena = Arena(Settings(opponent=opponent, **settings), duels, **options)
         arena.reset(range(duels))
         for _ in range(ticks):

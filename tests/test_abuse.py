@@ -75,7 +75,8 @@ def extreme_actions(space, random):
 
 def assert_sound(env, field):
     """Observations are clamped, which could hide a NaN, so look behind them too."""
-    for sights, seat_bots in zip(env.arena.sights, env.arena.seats, strict=True):
+    for seat_bots in env.arena.seats:
+        sights = seat_bots.sights
         percepts = sights.columns["percept"]
         me = percepts["me"].ravel()[: len(sights)]
         for name, side in zip("xy", field, strict=True):

@@ -93,13 +93,43 @@ def test_an_edit_to_a_callee_in_any_file_never_runs_stale_code(install):
     assert "IndexError" in errors
 
 
+def truncate(file):
+    os.truncate(file, file.stat().st_size // 2)
+
+
+def zero_a_page(file):
+    with file.open("r+b") as stream:
+        stream.seek(512)
+        stream.write(bytes(1024))
+
+
+def test_folders_go_once_no_install_uses_them(install):
+    root = install.cache / "retro-env"
+    forgotten, recent, foreign = root / ("a" * 20), root / ("b" * 20), root / "notes"
+    for folder in (forgotten, recent, foreign):
+        folder.mkdir(parents=True)
+    for folder in (forgotten, foreign):
+        os.utime(folder, (0, 0))
+    install.run()
+    (first,) = set(root.iterdir()) - {recent, foreign}
+    install.write("sim/beside.py", CALLEE.format(20))
+    install.run()
+    assert not first.exists() and recent.exists() and foreign.exists()
+    assert len(list(root.iterdir())) == 3
+
+
+def test_without_the_compiler_the_import_says_why(install):
+    _, errors = install.start(NUMBA_DISABLE_JIT="1").communicate()
+    assert "cannot run with NUMBA_DISABLE_JIT" in errors
+
+
 def test_eight_processes_on_a_cold_cache_leave_a_good_one_that_also_mends_itself(install):
     processes = [install.start() for _ in range(8)]
     assert [outcome(process)[0] for process in processes] == [11] * 8
     assert install.run() == (11, False)
-    for pattern in ("*.nbc", "*.nbi"):  # as a full disk or a power cut leaves them
-        for file in install.cache.rglob(pattern):
-            os.truncate(file, file.stat().st_size // 2)
+    for damage in (truncate, zero_a_page):  # as a full disk or a power cut leaves them
+        for file in install.cache.rglob("*.nbc"):
+            damage(file)
         assert install.run() == (11, True)
     assert install.run() == (11, False)
 

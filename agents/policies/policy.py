@@ -162,7 +162,7 @@ def _read(archive: zipfile.ZipFile, folder: Path) -> Policy:
     except ValidationError as error:
         raise ValueError(f"its description is wrong: {first_fault(error)}") from None
     if isinstance(opponents := about.settings.get("opponent"), list):
-        about.settings["opponent"] = [name.replace(HERE, str(folder)) for name in opponents]
+        about.settings["opponent"] = [str(name).replace(HERE, str(folder)) for name in opponents]
     if not 1 <= about.layers <= MAX_LAYERS:
         raise ValueError(f"it has {about.layers} layers, and may have 1 to {MAX_LAYERS}")
 

@@ -21,7 +21,7 @@ from retro_env.jit.blocks import as_block
 from retro_env.jit.decorators import kernel, short_entry
 from retro_env.jit.random import state_from
 from retro_env.jit.records import Array, address, new
-from retro_env.sight.state import Sight
+from retro_env.sight.state import MAX_INCOMING, Sight
 from retro_env.sight.tracking import sense
 from retro_env.sim import rules
 from retro_env.sim.duel import Command
@@ -47,6 +47,7 @@ def _sense(seat_address: int, seed: int) -> bool:
     sight, mind = sight_of(seat, 0), mind_of(seat, 0)
     percept = sight.percept
     counts = 0 <= percept.event_count <= MAX_EVENTS and 0 <= percept.tick <= 100 * MAX_TICKS
+    counts &= 0 <= sight.incoming_count <= MAX_INCOMING
     if not (counts and is_possible(percept.me) and is_possible(percept.enemy)):
         return False
     if seed != NO_NEW_BATTLE:
@@ -73,7 +74,7 @@ class Robot:
 
     Fill in `percept` and call `act`, for every tick from each round's tick 0 to its last. Tick 0
     of round 0 starts a new battle. `percept.enemy` keeps the latest scan, so leave it alone in a
-    tick without one. `sight` is what the player has worked out, and is read-only.
+    tick without one. `sight` is what the player has worked out.
 
     Args:
         bot: A name, a file, a bot or a model.
@@ -86,11 +87,20 @@ class Robot:
         self._view()
 
     def _view(self) -> None:
-        self.sight: Sight = self._bots.sights.record(0, writeable=False)
-        self.percept: Percept = self._bots.sights[0].percept
+        self.sight: Sight = self._bots.sights[0]
+        self._percept = self.sight.percept
         self._mind = self._bots.minds[0]
         self._command = self._mind.command
         self._clock = self._bots.sights[0]["percept"][["round", "tick"]]
+
+    @property
+    def percept(self) -> Percept:
+        """Set its fields, or assign it a whole percept, such as one of `Duel.percepts`."""
+        return self._percept
+
+    @percept.setter
+    def percept(self, percept: Percept) -> None:
+        self._bots.sights[0]["percept"] = percept
 
     def sense(self) -> None:
         """The first half of `act`: take in the percept."""
@@ -118,7 +128,7 @@ class Robot:
         return self.command()
 
     def __getstate__(self) -> dict[str, Any]:
-        views = ("sight", "percept", "_mind", "_command", "_clock")
+        views = ("sight", "_percept", "_mind", "_command", "_clock")
         return {name: value for name, value in vars(self).items() if name not in views}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

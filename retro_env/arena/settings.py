@@ -92,7 +92,8 @@ class Settings:
         """The same as `Settings(**keywords)`, with the choices listed for an unknown one."""
         if unknown := [name for name in keywords if name not in SETTING_NAMES]:
             raise TypeError(
-                f"Unknown setting: got an unexpected keyword argument {unknown[0]!r}. "
+                f"Unknown setting {unknown[0]!r}: got an unexpected keyword argument "
+                f"{unknown[0]!r}. "
                 f"Choose from: {', '.join(SETTING_NAMES)}."
             )
         return cls(**keywords)

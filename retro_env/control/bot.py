@@ -169,5 +169,3 @@ class Bot:
         object.__setattr__(self, "radar", choose("radar", self.radar, RADARS))
         if self.actions is not None:
             object.__setattr__(self, "actions", choose("actions", self.actions, OVERRIDES))
-        elif self.pilot and self.radar == "lock":
-            raise ValueError(f"A pilot needs actions to decide: {', '.join(OVERRIDES)}.")

@@ -32,7 +32,7 @@ def layout(bot: Bot) -> tuple[list[int], int]:
 
 def bytes_per_duel(bots: Sequence[Bot]) -> int:
     """Of the parts' memory, which is that of the largest bot."""
-    return max(layout(bot)[1] for bot in bots)
+    return max((layout(bot)[1] for bot in bots), default=0)
 
 
 class SeatBots:
@@ -147,8 +147,8 @@ class SeatBots:
         if self.user_functions and self._failed.any():
             self._failed[:] = False
             raise RuntimeError(
-                "A compiled function raised an exception, as for an index out of range, or gave "
-                f"NaN: {' or '.join(self.user_functions)}."
+                "A compiled function gave NaN, or raised an exception as for an index out of "
+                f"range: {' or '.join(self.user_functions)}."
             )
 
     def __getstate__(self) -> dict[str, Any]:

@@ -55,12 +55,6 @@ class Record:
     def __init_subclass__(cls) -> None:
         if not fields_of(cls):
             return
-        cls.dtype = cls.lay_out()
-        if cls.dtype.hasobject or 0 in (cls.dtype[name].itemsize for name in fields_of(cls)):
-            raise TypeError(
-                f"The fields of {cls.__name__} must be numbers, Records, or arrays of a fixed "
-                "size, such as `values: list[float] = array(float, 8)`."
-            )
         defaults = {name: vars(cls).get(name) for name in fields_of(cls)}
         if given := [
             name for name, value in defaults.items() if value and type(value) is not Field
@@ -68,6 +62,12 @@ class Record:
             raise TypeError(
                 f"{cls.__name__}.{given[0]} cannot have a default, since records start as zeros. "
                 f"Give it a value with new({cls.__name__}, {given[0]}=...)."
+            )
+        cls.dtype = cls.lay_out()
+        if cls.dtype.hasobject or 0 in (cls.dtype[name].itemsize for name in fields_of(cls)):
+            raise TypeError(
+                f"The fields of {cls.__name__} must be numbers, Records, or arrays of a fixed "
+                "size, such as `values: list[float] = array(float, 8)`."
             )
         RECORDS.append(cls)
         cls.scalar = np.dtype((Scalar, cls.dtype))

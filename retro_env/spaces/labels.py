@@ -46,6 +46,6 @@ class MultiDiscrete(Labelled, spaces.MultiDiscrete):
 
 def labelled(space: spaces.Space, settings: dict[str, Any]) -> Any:
     kinds = {spaces.Box: Box, spaces.Discrete: Discrete, spaces.MultiDiscrete: MultiDiscrete}
-    copy = object.__new__(kinds[type(space)])
+    copy: Any = object.__new__(kinds[type(space)])
     vars(copy).update(vars(space), retro_settings=settings, retro_doubts=[])
     return copy

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from retro_env.control import registry
+from retro_env.spaces.attributes import ATTRIBUTES, register_attribute
 
 PACKAGES = ("retro_env", "retro_env.agents", "retro_env.training")
 REGISTER = {
@@ -46,7 +47,14 @@ def code_version() -> str:
 
 def _registrations() -> dict[str, Callable[[], Any]]:
     """The calls that would repeat the user's registrations."""
-    return {
+    attributes: dict[str, Callable[[], Any]] = {
+        f"attribute {name!r}": functools.partial(
+            register_attribute, name, a.function, a.low, a.high
+        )
+        for name, a in ATTRIBUTES.items()
+        if a.function
+    }
+    return attributes | {
         f"{kind} {name!r}": functools.partial(register, name, *entry)
         for kind, register in REGISTER.items()
         for name, entry in registry.entries(kind).items()

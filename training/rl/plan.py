@@ -72,7 +72,10 @@ def _with_copies(config: RunConfig, opponents: list[str]) -> tuple[RunConfig, Fi
 
 
 def _check_opponents(config: RunConfig, opponents: list[str]) -> None:
-    seats = [[config.env_settings.agent()], [find_bot(opponent) for opponent in opponents]]
+    seats = [
+        [config.env_settings.agent()],
+        [] if config.env_settings.self_play else [find_bot(o) for o in opponents],
+    ]
     check_memory(whole_number("envs", config.hyperparameters.envs, 1, MAX_DUELS), seats)
 
 

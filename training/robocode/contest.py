@@ -225,12 +225,7 @@ def _find_policy(policy: Any) -> tuple[str, Side]:
         robot = robot_of(Path(str(policy).strip()).expanduser())
         return str(robot), robot.packed()
     player = find_player(policy)
-    if player.bot is None:
-        raise ValueError(
-            f"{player.name} plays only through an env: save it as a policy.npz with "
-            "retro_env.training.export, and name that file"
-        )
-    return player.name, player.bot
+    return player.name, player.native_bot()
 
 
 def _side_digest(side: Side) -> str:

@@ -127,7 +127,7 @@ def _trial_commands(bot: Bot) -> list[tuple[float, ...]]:
     duel, robots, commands = Duel(seed=0), (Robot(bot, 0), Robot(TRIAL_OPPONENT, 1)), []
     while duel.tick < TRIAL_TICKS and not duel.done:
         for robot, percept in zip(robots, duel.percepts, strict=True):
-            robot.sight["percept"] = percept
+            robot.percept = percept
         own, enemy = (robot.act() for robot in robots)
         duel.step(own, enemy)
         commands.append(tuple(own))

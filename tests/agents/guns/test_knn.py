@@ -120,6 +120,6 @@ def test_it_outshoots_the_simple_guns():
 def test_the_power_rule_neither_disables_itself_nor_overkills(spectate):
     for arena in spectate("simplebot", "simplebot", ticks=1500):
         power = arena.seats[0].minds.columns["shot"]["power"]
-        percept = arena.sights[0].columns["percept"]
+        percept = arena.seats[0].sights.columns["percept"]
         assert ((power == 0) | (power < percept["me"]["energy"])).all()
         assert (4 * power <= np.maximum(percept["enemy"]["energy"] + 0.01, 0.4)).all()

@@ -61,7 +61,9 @@ def test_the_flattener_keeps_a_learning_gun_off():
 def test_it_dodges_a_gun_heat_wave_before_the_first_shot_shows(spectate):
     early = 0
     for arena in spectate("champion", "orbiter+head-on", 30):
-        early += arena.seats[0].minds[0].dodges[0].count and not arena.sights[0][0].incoming_count
+        early += (
+            arena.seats[0].minds[0].dodges[0].count and not arena.seats[0].sights[0].incoming_count
+        )
     assert early
 
 

@@ -163,7 +163,7 @@ def test_the_fire_tracker_finds_the_true_tick_and_position():
 def test_it_surfs_two_waves_at_once(spectate):
     both = 0
     for arena in spectate("simplebot", "orbiter+linear", 250, duels=1):
-        sight, dodges = arena.sights[0][0], arena.seats[0].minds[0].dodges
+        sight, dodges = arena.seats[0].sights[0], arena.seats[0].minds[0].dodges
         ticks = sight.incoming["tick"][: sight.incoming_count].tolist()
         both += (
             all(dodge.count == 3 and dodge.tick in ticks for dodge in dodges)
@@ -175,7 +175,8 @@ def test_it_surfs_two_waves_at_once(spectate):
 def test_with_nothing_to_surf_it_keeps_moving(spectate):
     runs = spectate("surfer", "still", 300)
     assert (
-        np.mean([abs(arena.sights[0].columns["percept"]["me"]["velocity"]) for arena in runs]) > 5
+        np.mean([abs(arena.seats[0].sights.columns["percept"]["me"]["velocity"]) for arena in runs])
+        > 5
     )
 
 

@@ -78,7 +78,6 @@ def test_a_seed_is_used_up_by_the_next_reset():
     first = env.reset()
     assert (env.reset() != first).any()
     assert env.seed(3) == [3, 4]
-    env.set_options({"unknown": 1})
     assert_array_equal(env.reset(), first)
 
 
@@ -166,7 +165,7 @@ def test_attributes_and_methods_answer_for_each_env():
 
 def test_bad_input_is_refused_at_once():
     with pytest.raises(ValueError, match=r"Unknown env id.*RetroDuel-v0"):
-        make_vec_env("CartPole-v1", 2)
+        make_vec_env("RetroDuel-v9", 2)
     for seed in (-1, 1.5):
         with pytest.raises(ValueError, match="seed"):
             make_vec_env("RetroDuel-v0", 2, seed)

@@ -12,7 +12,7 @@ from retro_env.jit.records import new
 from retro_env.sight.escape import LEAST_MEA, escape_angles
 from retro_env.sim.duel import tank_states
 from retro_env.sim.percept import Percept
-from retro_env.spaces.attributes import PERCEPTUAL, RANGES, TARGETING
+from retro_env.spaces.attributes import PERCEPTUAL, RANGES, TARGETING, find_attributes
 from retro_env.spaces.observation import observe, select
 
 
@@ -121,7 +121,7 @@ def perceptual_after(earlier_velocity):
         percept["me"] = 100, 150, 0, 0, 1, -velocity, 100
         percept["enemy"] = 500, 150, 0, 0, 1, velocity, 100
         robot.act()
-    observe(robot.sight, new(Mind), select(PERCEPTUAL), out)
+    observe(robot.sight, new(Mind), select(find_attributes("perceptual")), out)
     return out
 
 

@@ -37,7 +37,7 @@ def enemies():
 def test_shots_are_detected_in_their_tick(case, spectate):
     rows = []
     for arena in spectate(*enemies()[case], ticks=3000, duels=32):
-        world, sight = arena.envs.columns["world"], arena.sights[0].columns
+        world, sight = arena.envs.columns["world"], arena.seats[0].sights.columns
         live = (world["tick"] > 0) & ~arena.envs.columns["over"]
         rows.append(np.array([world["tanks"]["shots"][..., 1], sight["own"]["shots"], live]))
     true, seen, live = np.array(rows).swapaxes(0, 1)
@@ -52,7 +52,7 @@ def test_shots_are_detected_in_their_tick(case, spectate):
 def test_every_bullet_on_its_way_to_us_lies_on_a_wave(spectate):
     errors = []
     for arena in spectate("surfer+head-on", "orbiter+head-on", ticks=400, duels=2):
-        world, sight = arena.envs[1].world, arena.sights[0][1]
+        world, sight = arena.envs[1].world, arena.seats[0].sights[1]
         me, waves = sight.percept.me, sight.incoming[: sight.incoming_count]
         for b in world.bullets[: world.bullet_count * (not arena.envs[1].over)]:
             if b.owner == 1 and (me.x - b.x) * b.step_x + (me.y - b.y) * b.step_y > 50 * 14:

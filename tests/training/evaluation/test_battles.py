@@ -53,7 +53,7 @@ def test_a_reference_policy_brings_its_envs_settings():
 
 def test_module_attr_is_found_in_the_working_folder(tmp_path, monkeypatch):
     (tmp_path / "my_bots.py").write_text(
-        "from retro_env.control.registry import find_bot\nBOT = find_bot('walls+linear')\nN = 3"
+        "from retro_env.control.resolver import find_bot\nBOT = find_bot('walls+linear')\nN = 3"
     )
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend("unused")  # so that sys.path is put back
