@@ -89,7 +89,9 @@ def _without_env(model: Any, keywords: dict[str, Any]) -> TrainingEnv:
     settings = Settings.from_keywords((label or _shown_by_spaces(model)) | keywords)
     single = observation_space(settings.observed)
     frames = _frames_in(getattr(model, "observation_space", single), single)
-    steps = (Stack(frames, np.float32(0), flat=True),) if frames and frames > 1 else ()
+    if frames is None:
+        return TrainingEnv(settings)  # which the check of its spaces refuses
+    steps = (Stack(frames, np.float32(0), flat=True),) if frames > 1 else ()
     unknown = list(getattr(getattr(model, "action_space", None), "retro_doubts", []))
     cause = "it has met envs with different settings"
     if label is None and _is_from_sb3(model):
@@ -103,10 +105,8 @@ def _without_env(model: Any, keywords: dict[str, Any]) -> TrainingEnv:
             "with, or env=. For a .zip, `retro export` takes these settings too."
         )
     seen = getattr(model, "_last_obs", None)
-    if frames and (
-        _was_normalised(model)
-        or (seen is not None and not _could_be_observed(seen[:, -single.shape[0] :], settings))
-    ):
+    altered = seen is not None and not _could_be_observed(seen[:, -single.shape[0] :], settings)
+    if altered or _was_normalised(model):
         raise ValueError(
             "it was trained under VecNormalize or another observation wrapper, which SB3 does not "
             f"save with a model. {PASS_ENV}, as from VecNormalize.load."

@@ -40,7 +40,7 @@ def test_a_file_or_its_folder_gives_the_policy_back(policy, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": np.array(2)}, "its version is 2"),
+        ({"version": np.array(3)}, "its version is 3"),
         ({"about": {"env": "RetroDuel-v1"}}, "trained on 'RetroDuel-v1'"),
         ({"about": {"layers": 10**9}}, "may have 1 to 8"),
         ({"about": {"activation": "gelu"}}, "activation"),

@@ -4,7 +4,7 @@ import pytest
 import torch
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
+from stable_baselines3.common.vec_env import VecNormalize
 
 from retro_env.agents.policies.network import VALUES, infer
 from retro_env.agents.policies.pilot import load_bot
@@ -100,7 +100,6 @@ class Extractor(BaseFeaturesExtractor):
         (make_vec_env, {"activation_fn": torch.nn.GELU}, "has Linear, GELU"),
         (make_vec_env, {"features_extractor_class": Extractor}, "own features extractor"),
         (make_vec_env, {"net_arch": [2000]}, "1 to 1024"),
-        (lambda: VecFrameStack(make_vec_env(), 2), {}, "observation_space"),
         (lambda: gym.make("CartPole-v1"), {}, "observation_space"),
     ],
 )
