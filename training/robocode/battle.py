@@ -42,6 +42,9 @@ class Battle:
     size: tuple[int, int] = (800, 600)
     seed: int = 0
     recorded: bool = False  # whether `history` keeps every round, or only the latest
+    stepped: bool = False  # by an environment, which gets each tick's STATE frame as `state`
+    start: str = ""  # of the first round, as wire.py has it
+    state: bytes = b""
     wins: int = 0
     ticks: int = 0
     seconds: float = 0.0  # inside rounds
@@ -97,16 +100,21 @@ def turns(
     Yields a proxy's number whenever its percept is new. `answer` it before going on.
     """
     referee, places = Referee(robots, engine.install.java_version), list(map(address, percepts))
+    battle.faults = referee.faults
     for percept in percepts:
         percept.width, percept.height = battle.size
         percept.round = 0
-    engine.start_battle(robots, battle.rounds, battle.size, battle.seed)
+    engine.start_battle(
+        robots, battle.rounds, battle.size, battle.seed, battle.stepped, battle.start
+    )
     while True:
         frame, payload = engine.receive()
         if frame == Frame.PERCEPT:
             proxy = int(SEAT.unpack_from(payload)[0])
             perceive(np.frombuffer(payload), places[proxy])
             yield proxy
+        elif frame == Frame.STATE:
+            battle.state = payload
         elif frame == Frame.TANKS:
             tanks, referee.live = np.frombuffer(payload, TANK).reshape(-1, 2), False
         elif frame == Frame.SHOTS:
@@ -119,7 +127,7 @@ def turns(
             on_round()
         elif frame == Frame.RESULT:
             referee.check_crashes(battle.rounds)
-            battle.scores, battle.faults = np.frombuffer(payload), referee.faults
+            battle.scores = np.frombuffer(payload)
             return
         else:
             referee.hear(frame, payload)

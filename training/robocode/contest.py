@@ -3,9 +3,7 @@
 import dataclasses
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +14,7 @@ from retro_env.control.resolver import BotSpec, find_bot
 from retro_env.sim.rules import MAX_FIELD, MIN_FIELD
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.players import find_player
-from retro_env.training.files import require_new
+from retro_env.training.files import check_file, check_folder, require_new
 from retro_env.training.robocode.engine import MAX_SEED
 from retro_env.training.robocode.install import find_install
 from retro_env.training.robocode.jobs import Job, Played, play_job
@@ -127,10 +125,10 @@ class Contest:
     def _schedule(
         self, home: Path | None, record: Path | None, replay: Path | None
     ) -> list[Fixture]:
-        if record and record.exists() and not record.is_dir():
-            raise NotADirectoryError(f"{record} is a file; recordings need a folder")
-        if replay and (replay.suffix.lower() != ".gif" or replay.is_dir()):
-            raise ValueError(f"a replay needs the name of a .gif file; got {replay}")
+        if record:
+            check_folder(record)
+        if replay:
+            check_file(replay, force=True, suffix=".gif")  # `_resume` looks at one that exists
         engine = self.install.digest()
         shared = digest(package_digest(), engine, _side_digest(self.policy), self.rounds, self.size)
         fixtures: list[Fixture] = []
@@ -145,8 +143,6 @@ class Contest:
                 fixtures.append(Fixture(job, key, *files))
         if record and len({str(each.recording).casefold() for each in fixtures}) < len(fixtures):
             raise ValueError("two opponents would share a recording's name; record them apart")
-        for folder in filter(None, [record, replay and replay.parent]):
-            _require_writable(folder)
         return fixtures
 
     def _resume(self) -> int:
@@ -182,15 +178,16 @@ class Contest:
             fail(str(jar), RobotError(damage_report(jar)))
         waiting = [fixture for fixture in self._fixtures if fixture.totals is None]
         total = len(self._fixtures)
+        outcomes = self.executor.map(play_job, [fixture.job for fixture in waiting], long=True)
         try:
-            with closing(self.executor.map(play_job, [each.job for each in waiting])) as outcomes:
-                for done, fixture in enumerate(waiting, start=total - len(waiting) + 1):
-                    if isinstance(outcome := next(outcomes), RobotError):
-                        fail(fixture.job.opponent, outcome)
-                    else:
-                        self._keep(fixture, outcome)
-                    report(done * self.rounds, total * self.rounds)
+            for done, fixture in enumerate(waiting, start=total - len(waiting) + 1):
+                if isinstance(outcome := next(outcomes), RobotError):
+                    fail(fixture.job.opponent, outcome)
+                else:
+                    self._keep(fixture, outcome)
+                report(done * self.rounds, total * self.rounds)
         finally:
+            del outcomes  # which stops the workers, even while a traceback holds this frame
             end_idle_engines()
         return self._finish(failed)
 
@@ -230,11 +227,3 @@ def _find_policy(policy: Any) -> tuple[str, Side]:
 
 def _side_digest(side: Side) -> str:
     return digest(vars(side)) if isinstance(side, PackedRobot) else bot_digest(side)
-
-
-def _require_writable(folder: Path) -> None:
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=nearest).close()
-    except OSError as error:
-        raise OSError(f"cannot write to {folder}: {error.strerror}") from None

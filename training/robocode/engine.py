@@ -63,15 +63,21 @@ class Engine:
         rounds: int,
         field: tuple[int, int] = (800, 600),
         seed: int = 0,
+        stepped: bool = False,
+        start: str = "",
     ) -> None:
         self._install_robots(robots)
         names = [part for robot in robots for part in (robot.name, robot.version)]
-        self.send(Frame.BATTLE, "\n".join(map(str, [rounds, *field, seed, *names])).encode())
+        self.send(
+            Frame.BATTLE,
+            "\n".join(map(str, [rounds, *field, seed, *names, stepped, start])).encode(),
+        )
 
     def _install_robots(self, robots: Sequence[PackedRobot]) -> None:
         """Fresh copies of these alone, so that no battle sees the data that another has saved."""
         self.battles += 1
-        folder, files = self.home / "robots", {}
+        folder = self.home / "robots"
+        files: dict[str, bytes] = {}
         shutil.rmtree(folder)
         for seat, robot in enumerate(robots):
             jar = f"{self.battles}-{seat}.jar"  # Java remembers a jar by its name

@@ -24,7 +24,7 @@ from retro_env.arena.robot import Robot
 from retro_env.control.bot import Bot
 from retro_env.jit.cache import LAYERS
 from retro_env.sim.duel import Duel
-from retro_env.training.files import write_json
+from retro_env.training.files import check_folder, write_json
 
 KEPT_SECONDS = 30 * 24 * 3600
 TRIAL_OPPONENT, TRIAL_TICKS = "orbiter+linear", 500
@@ -38,7 +38,7 @@ class Journal:
         return Path(config.CACHE_DIR or platformdirs.user_cache_dir(), "retro-env-contests")
 
     def __init__(self) -> None:
-        self.folder = self.root()
+        self.folder = check_folder(self.root())
         self.folder.mkdir(parents=True, exist_ok=True)
         for file in self.folder.iterdir():
             with suppress(FileNotFoundError):  # another contest may be ending

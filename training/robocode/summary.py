@@ -1,7 +1,7 @@
 """What a contest's battles say: a row for each opponent, and APS and survival over them all."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +24,7 @@ class BattleTotals:
 
     @classmethod
     def from_dict(cls, entry: dict[str, Any]) -> Self:
-        return cls(**entry | {"result": BattleResult(**entry["result"])})
+        return replace(cls(**entry), result=BattleResult(**entry["result"]))
 
 
 @dataclass(frozen=True, kw_only=True)

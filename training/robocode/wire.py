@@ -60,19 +60,24 @@ def _doubles(names: str) -> np.dtype:
     return np.dtype([(name, "<f8") for name in names.split()])
 
 
+# `damage` and `bonus` are the round's score so far.
 TANK = _doubles(
-    "x y heading gun_heading radar_heading velocity energy alive damage bonus skipped_turns"
-)  # `damage` and `bonus` are the round's score so far
-SHOT = _doubles(
-    "tick owner power heading hit last_tick"
-)  # in flight from `tick + 1` to `last_tick`
+    "x y heading gun_heading radar_heading velocity energy gun_heat alive damage bonus "
+    "skipped_turns"
+)
+# A shot is in flight from `tick + 1` to `last_tick`.
+SHOT = _doubles("tick owner power heading hit last_tick")
+# A spent bullet lingers for some ticks.
+BULLET = _doubles("owner x y heading power number flying")
 
 
 class Frame(IntEnum):
     READY = 0  # text: Robocode's version
     PERCEPT = 1
     COMMAND = 2  # from Python, one for each percept
-    BATTLE = 3  # from Python, as lines: rounds, width, height, seed, then class and version twice
+    # From Python, as lines: rounds, width, height, seed, class and version twice, whether an
+    # environment steps the battle, and the first round's start as in NEXT_ROUND.
+    BATTLE = 3
     TANKS = 4  # a round: two of TANK for each tick, from 0 to the first death
     SHOTS = 5  # that round's bullets, each a SHOT
     ROUND = 6  # turns, and the seconds they took
@@ -80,3 +85,9 @@ class Frame(IntEnum):
     LOG = 8  # text: the engine's messages and errors
     HUNG = 9  # a seat, and the turns in a row that its robot has not answered
     FAILED = 10  # text; ends a battle
+    # The rest are for a battle that an environment steps.
+    STATE = 11  # before each percept: two of TANK, then a BULLET for each bullet
+    NEXT_ROUND = (
+        12  # from Python, for a percept: "(x,y,degrees),(x,y,degrees)", or "" for any start
+    )
+    ABORT = 13  # from Python, for a percept; it comes back once the battle has ended

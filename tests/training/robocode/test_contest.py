@@ -146,11 +146,11 @@ def test_a_jar_plays_as_the_policy(jars):
         ({"robots": ["sampleteam.Point"]}, "unknown robot"),
         ({"robots": [], "folders": [Path(__file__).parent]}, "no robot to fight in"),
         ({"policy": "nobody.jar"}, "there is no jar at"),
-        ({"record": __file__}, "recordings need a folder"),
-        ({"record": f"{__file__}/inside"}, "cannot write to"),
-        ({"record": "/proc/recordings"}, "cannot write to"),
-        ({"replay": "/proc/round.gif"}, "cannot write to"),
-        ({"replay": "round.mp4"}, "name of a .gif file"),
+        ({"record": __file__}, "is not a folder"),
+        ({"record": f"{__file__}/inside"}, "Cannot write in"),
+        ({"record": "/proc/recordings"}, "Cannot write in"),
+        ({"replay": "/proc/round.gif"}, "Cannot write in"),
+        ({"replay": "round.mp4"}, "must end in .gif"),
     ],
 )
 def test_bad_input_is_refused_before_anything_starts(install, changes, message):

@@ -1,7 +1,9 @@
 package robocode.retro;
 
 import java.io.File;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import net.sf.robocode.core.ContainerBase;
 import net.sf.robocode.io.Logger;
 import net.sf.robocode.repository.IRepositoryManagerBase;
@@ -44,7 +46,7 @@ final class Host extends BattleAdaptor {
             }
             Pipe.send(Frame.READY, host.engine.getVersion());
             while (true) {
-                host.battle(Pipe.receiveText().split("\n", -1));
+                host.battle(Pipe.receive().text().split("\n", -1));
             }
         } catch (Throwable error) {
             if (!Pipe.isClosed()) {
@@ -69,7 +71,7 @@ final class Host extends BattleAdaptor {
         return new Error(reason);
     }
 
-    /** The request's lines are rounds, width, height, seed, and each robot's class and version. */
+    /** The request has the lines that wire.py lists for a BATTLE. */
     private void battle(String[] request) throws ReflectiveOperationException {
         // A mere refresh would go on looking for a robot in the jar where it was first found.
         Object repository = ContainerBase.getComponent(IRepositoryManagerBase.class);
@@ -85,14 +87,23 @@ final class Host extends BattleAdaptor {
         }
         BattlefieldSpecification field = new BattlefieldSpecification(
                 Integer.parseInt(request[1]), Integer.parseInt(request[2]));
-        Seeder seeder = new Seeder(Long.parseLong(request[3]));
-        BattleAdaptor[] watchers = TIMING
-                ? new BattleAdaptor[] {seeder} : new BattleAdaptor[] {seeder, new Pacer(), new Recorder()};
+        List<BattleAdaptor> listeners = new ArrayList<>();
+        if (!TIMING) {
+            listeners.addAll(List.of(new Pacer(), new Recorder()));
+        }
+        Link.stepper = Boolean.parseBoolean(request[8]) ? new Stepper() : null;
+        if (Link.stepper != null) {
+            listeners.add(Link.stepper);
+        }
+        listeners.add(new Seeder(Long.parseLong(request[3])));
         results = null;
-        Arrays.stream(watchers).forEach(engine::addBattleListener);
-        engine.runBattle(new BattleSpecification(Integer.parseInt(request[0]), field, robots), true);
-        Arrays.stream(watchers).forEach(engine::removeBattleListener);
-        if (results == null || results.length != 2) {
+        listeners.forEach(engine::addBattleListener);
+        int rounds = Integer.parseInt(request[0]);
+        engine.runBattle(new BattleSpecification(rounds, field, robots), request[9], true);
+        listeners.forEach(engine::removeBattleListener);
+        if (Link.stepper != null && Link.stepper.isAborted()) {
+            Pipe.send(Frame.ABORT);
+        } else if (results == null || results.length != 2) {
             Pipe.send(Frame.FAILED, "Robocode gave up the battle");
         } else {
             Pipe.send(Frame.RESULT, results[0].getScore(), results[1].getScore());

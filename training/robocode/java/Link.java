@@ -7,6 +7,9 @@ package robocode.retro;
 public final class Link {
     static final String PROXY = "retro.Proxy";
 
+    /** Of the running battle, if an environment steps it. */
+    static volatile Stepper stepper;
+
     private Link() {}
 
     static boolean isProxy(String robot) {
@@ -23,6 +26,6 @@ public final class Link {
         }
         percept[0] = caller.endsWith("(2)") ? 1 : 0;
         percept[1] = tick;
-        return Pipe.exchange(percept);
+        return stepper == null ? Pipe.exchange(percept).values() : stepper.exchange(percept);
     }
 }

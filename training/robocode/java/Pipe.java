@@ -15,7 +15,31 @@ import java.util.concurrent.locks.LockSupport;
 /** Frames to and from Python over stdout and stdin, as wire.py describes them. */
 final class Pipe {
     /** The same names, in the same order, as Frame in wire.py. */
-    enum Frame { READY, PERCEPT, COMMAND, BATTLE, TANKS, SHOTS, ROUND, RESULT, LOG, HUNG, FAILED }
+    enum Frame {
+        READY, PERCEPT, COMMAND, BATTLE, TANKS, SHOTS, ROUND, RESULT, LOG, HUNG, FAILED, STATE,
+        NEXT_ROUND, ABORT
+    }
+
+    /** A frame from Python. */
+    static final class Reply {
+        final Frame frame;
+        private final byte[] payload;
+
+        Reply(Frame frame, byte[] payload) {
+            this.frame = frame;
+            this.payload = payload;
+        }
+
+        double[] values() {
+            double[] values = new double[payload.length / Double.BYTES];
+            ByteBuffer.wrap(payload).order(ByteOrder.LITTLE_ENDIAN).asDoubleBuffer().get(values);
+            return values;
+        }
+
+        String text() {
+            return new String(payload, StandardCharsets.UTF_8);
+        }
+    }
 
     private static final long PATIENCE_SECONDS = 120;
 
@@ -49,12 +73,9 @@ final class Pipe {
     }
 
     /** One percept out and its command back, with no other seat's frame in between. */
-    static synchronized double[] exchange(double[] percept) {
+    static synchronized Reply exchange(double[] percept) {
         send(Frame.PERCEPT, percept);
-        ByteBuffer reply = receive();
-        double[] command = new double[reply.remaining() / Double.BYTES];
-        reply.asDoubleBuffer().get(command);
-        return command;
+        return receive();
     }
 
     static boolean isClosed() {
@@ -65,17 +86,13 @@ final class Pipe {
         silentSeconds = 0;
     }
 
-    static String receiveText() {
-        return new String(receive().array(), StandardCharsets.UTF_8);
-    }
-
-    private static ByteBuffer receive() {
+    static Reply receive() {
         reading = true;
         try {
-            IN.readInt(); // Python only ever sends the frame that is awaited.
+            Frame frame = Frame.values()[Integer.reverseBytes(IN.readInt())];
             byte[] payload = new byte[Integer.reverseBytes(IN.readInt())];
             IN.readFully(payload);
-            return ByteBuffer.wrap(payload).order(ByteOrder.LITTLE_ENDIAN);
+            return new Reply(frame, payload);
         } catch (IOException gone) {
             throw hangUp();
         } finally {

@@ -12,6 +12,7 @@ import robocode.HitRobotEvent;
 import robocode.HitWallEvent;
 import robocode.ScannedRobotEvent;
 import robocode.WinEvent;
+import robocode.exception.WinException;
 import robocode.retro.Link;
 
 /** A sandboxed robot with no mind of its own: it reports each tick and obeys the answer. */
@@ -41,7 +42,7 @@ public class Proxy extends AdvancedRobot {
                     getRadarHeadingRadians(), getVelocity(), getEnergy(), getGunHeat());
             double[] command = Link.exchange((int) getTime(), percept);
             if (percept[WON] + percept[LOST] > 0) {
-                return;
+                throw new WinException(); // ends this thread, which need not be woken any more
             }
             percept = new double[STATUS_SIZE];
             obey(command);

@@ -74,7 +74,7 @@ final class Recorder extends BattleAdaptor {
         double damage = score.getCurrentBulletDamageScore() + score.getCurrentRammingDamageScore();
         return new double[] {
             robot.getX(), robot.getY(), robot.getBodyHeading(), robot.getGunHeading(),
-            robot.getRadarHeading(), robot.getVelocity(), robot.getEnergy(),
+            robot.getRadarHeading(), robot.getVelocity(), robot.getEnergy(), robot.getGunHeat(),
             robot.getState().isDead() ? 0 : 1, damage, score.getCurrentScore() - damage, skippedTurns,
         };
     }
