@@ -32,4 +32,3 @@ Scheduler = Annotated[
     ),
 ]
 Force = Annotated[bool, Option("--force", help="Replace what is at --out.")]
-FORCE_ADVICE = "choose another --out, or add --force."

@@ -12,27 +12,32 @@ from retro_env.agents.guns.evolved.genome import Layout, Points
 from retro_env.jit.records import Array
 from retro_env.training.evolution.shots import Shots
 
-ELITE, TOURNAMENT = 2, 3
+ELITE = 2  # the best genomes, which pass to the next generation unchanged
+TOURNAMENT = 3  # a parent is the best of this many genomes, drawn at random
 CROSSOVER_RATE = 0.9
-FLIPS = 4.0  # the mean number of bits flipped in a child
+MEAN_FLIPS = 4.0  # the mean number of bits flipped in a child
+FIRST_WEIGHTS = (0.6, 1.0)  # the range of a random factor on each attribute's weight
+MIN_SPREAD = 0.01  # keeps the weight of a constant attribute finite
 
 
-def founders(layout: Layout, shots: Shots, count: int, random: Generator) -> Array:
+def first_population(layout: Layout, shots: Shots, count: int, random: Generator) -> Array:
     """Random trees, or points on recorded situations.
 
-    All founders have the same points, under weights of their own. Crossover then swaps like for
-    like, where strangers' points would leave holes.
+    All genomes begin with the same points, under weights of their own. Crossover then swaps like
+    for like, where unrelated points would leave holes.
     """
     if layout.kind == "tree":
         return random.integers(256, size=(count, layout.size), dtype=np.uint8)
     values = shots.values[:, : len(layout.attributes)]
     places = np.rint(255 * random.choice(values, layout.cells, p=shots.weights))
     head_on = np.full(layout.cells, LEVELS // 2)
-    scales = random.uniform(0.6, 1.0, (count, values.shape[1])) / np.sqrt(values.std(0) + 0.01)
+    scales = random.uniform(*FIRST_WEIGHTS, (count, values.shape[1])) / np.sqrt(
+        values.std(0) + MIN_SPREAD
+    )
     return np.array([Points(255 * row / row.max(), places, head_on).encode() for row in scales])
 
 
-def cross(mothers: Array, fathers: Array, random: Generator) -> Array:
+def crossover(mothers: Array, fathers: Array, random: Generator) -> Array:
     """Two-point crossover, at any bits."""
     count, bits = len(mothers), 8 * mothers.shape[1]
     cuts = np.sort(random.integers(bits + 1, size=(count, 2)), axis=1)
@@ -51,6 +56,6 @@ def children(ranked: Array, random: Generator) -> Array:
     """As many as replace all but the elite, from parents that are sorted best first."""
     size = (2, len(ranked) - ELITE, TOURNAMENT)
     mothers, fathers = ranked[random.integers(len(ranked), size=size).min(axis=2)]
-    young = cross(mothers, fathers, random)
-    mutate(young, FLIPS, random)
-    return young
+    offspring = crossover(mothers, fathers, random)
+    mutate(offspring, MEAN_FLIPS, random)
+    return offspring

@@ -1,4 +1,8 @@
-"""A genome's WaveSim hit rate, at the cost of one lookup a shot."""
+"""A genome's WaveSim hit rate, at the cost of one lookup a shot.
+
+A genome sends each shot to a cell, which is its nearest point or its leaf. Each cell fires at one
+level, which is a GuessFactor stored in a byte.
+"""
 
 import numpy as np
 
@@ -24,21 +28,21 @@ def count_shot(edges: Array, cell: int, intervals: Array, shot: int, weight: flo
 
 
 @entry
-def _tally(
+def _count_shots(
     decoded: DecodedGenome, values: Array, intervals: Array, weights: Array, edges: Array
 ) -> None:
     for shot in range(len(weights)):
         count_shot(edges, cell_of(decoded, values[shot]), intervals, shot, weights[shot])
 
 
-def blank_edges(decoded: DecodedGenome) -> Array:
+def zero_edges(decoded: DecodedGenome) -> Array:
     return np.zeros((decoded.cells, LEVELS + 1))
 
 
 def hit_table(decoded: DecodedGenome, shots: Shots) -> Array:
     """What each cell would add to the hit rate, with each level as its GuessFactor."""
-    edges = blank_edges(decoded)
-    _tally(decoded, *shots, edges)
+    edges = zero_edges(decoded)
+    _count_shots(decoded, *shots, edges)
     return edges[:, :LEVELS].cumsum(1)
 
 

@@ -1,4 +1,11 @@
-"""The learned gun's forward pass in torch, from its evidence on."""
+"""The learned gun's forward pass in torch, from its evidence on.
+
+The `embedder` maps a tick's features to the space in which neighbours are found. Each head weighs
+the neighbours by its own distance and makes a histogram of the aims that would have hit them. The
+`planner` is a network that says how narrowly each head should look (focus) and how much it counts
+(trust). The output layers turn the histograms into the log odds of a hit for each aim. The layers'
+names are keys of the stored file.
+"""
 
 import math
 
@@ -24,18 +31,22 @@ from retro_env.agents.guns.learned.state import (
 from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.records import Array, new
 
-INPUT_DROPOUT, DROPOUT = 0.05, 0.15  # in the planner, which could otherwise learn bots by heart
-NEAR_HEADS = range(state.PLAYED_HEADS.stop)
+INPUT_DROPOUT, DROPOUT = 0.05, 0.15  # in the planner, which could otherwise overfit the bots
+NEAR_HEADS = range(state.PLAYED_HEADS.stop)  # those that weigh the nearest neighbours
+MIN_SPREAD = 0.02  # keeps the scale of a constant feature finite
+MAX_FACTOR = 1.5  # an aim's GuessFactor is an input up to this size
+EDGE_FACTOR = 0.8  # and so is how far it lies beyond this
 # The first embedding is the features in their order, which starts with the usual ones.
-FIRST_SCALES = (1.0, 0.4, 0.7, 0.5, 0.7, 0.3, 0.6, 0.4, *[0.5] * (EMBEDDING - SEARCHED))
-FIRST_FOCUS = (1.0, 0.4, 0.2, 0.05, 2.0, 0.6, 0.15, 0.1, 0.02, 0.3, 0.05, *[1.0] * 5)
+INITIAL_SCALES = (1.0, 0.4, 0.7, 0.5, 0.7, 0.3, 0.6, 0.4, *[0.5] * (EMBEDDING - SEARCHED))
+INITIAL_FOCUS = (1.0, 0.4, 0.2, 0.05, 2.0, 0.6, 0.15, 0.1, 0.02, 0.3, 0.05, *[1.0] * 5)
 
 
 def positive(value: Tensor) -> Tensor:
+    """A smooth map onto the positive numbers, cheaper in compiled code than softplus."""
     return value + (value * value + 1.0).sqrt()
 
 
-def tally(places: Tensor, weights: Tensor) -> Tensor:
+def histogram(places: Tensor, weights: Tensor) -> Tensor:
     """Places (shots, neighbours) and weights (shots, heads, neighbours) by shot, head and bin."""
     places = places.clamp(0.0, LAST_PLACE)[:, None]
     below, upper = places.long().expand_as(weights), weights * places.frac()
@@ -53,22 +64,23 @@ class Model(nn.Module):
     def __init__(self, features: Array) -> None:
         super().__init__()
         self.register_buffer("centre", torch.from_numpy(features.mean(0)))
-        self.register_buffer("scale", torch.from_numpy(1.0 / (features.std(0) + 0.02)))
+        self.register_buffer("scale", torch.from_numpy(1.0 / (features.std(0) + MIN_SPREAD)))
         self.embedder_in = nn.Linear(FEATURES, state.EMBEDDER)
         self.embedder_out = nn.Linear(FEATURES + state.EMBEDDER, EMBEDDING)
         self.planner_in = nn.Linear(state.CONTEXT, state.PLANNER)
         self.planner_out = nn.Linear(state.PLANNER, state.PLAN)
         self.output_in = nn.Linear(HEADS, F32_LANES, bias=False)
         self.output_out = nn.Linear(F32_LANES, 1, bias=False)
-        # These are logarithms.
-        self.focus = nn.Parameter(torch.tensor(FIRST_FOCUS).log())
+        # These are logarithms: the scale of each axis, each head's own factor on that, the
+        # distances added for a neighbour's age and for its having no bullet, and a prior count.
+        self.focus = nn.Parameter(torch.tensor(INITIAL_FOCUS).log())
         self.emphasis = nn.Parameter(torch.zeros(EMBEDDING, HEADS))
         self.ageing = nn.Parameter(torch.tensor([-3.0, -1.5] * (HEADS // 2)))
         self.virtual = nn.Parameter(torch.tensor([-3.0, -1.5] * (HEADS // 2)))
         self.doubt = nn.Parameter(torch.full((HEADS,), -3.0))
         with torch.no_grad():
             self.embedder_out.weight *= 0.2
-            self.embedder_out.weight[:, :EMBEDDING] += torch.tensor(FIRST_SCALES).diag()
+            self.embedder_out.weight[:, :EMBEDDING] += torch.tensor(INITIAL_SCALES).diag()
             self.planner_out.weight *= 0.2
             self.emphasis[SEARCHED:] = -1.5
             # One unit starts as a sum of the votes, and one as the odds' base.
@@ -107,15 +119,15 @@ class Model(nn.Module):
         sizes = [len(state.FACTOR_HEADS), len(state.PLAYED_HEADS)]
         by_factor, by_path = weigh(slice(NEAR), NEAR_HEADS).split(sizes, 1)
         one = torch.ones(len(query), 1, 1)
-        tallies = [
-            tally(shots["place"][:, :NEAR], by_factor),
-            tally(shots["played"], by_path * shots["playable"][:, None]),
-            tally(shots["place"][:, real], weigh(real, state.SHOT_HEADS)),
-            tally(shots["place"][:, hits], weigh(hits, state.HIT_HEADS)),
-            tally(shots["circular"][:, None], one),
-            tally(shots["linear"][:, None], one),
+        histograms = [
+            histogram(shots["place"][:, :NEAR], by_factor),
+            histogram(shots["played"], by_path * shots["playable"][:, None]),
+            histogram(shots["place"][:, real], weigh(real, state.SHOT_HEADS)),
+            histogram(shots["place"][:, hits], weigh(hits, state.HIT_HEADS)),
+            histogram(shots["circular"][:, None], one),
+            histogram(shots["linear"][:, None], one),
         ]
-        counts = torch.cat(tallies, 1)
+        counts = torch.cat(histograms, 1)
         return counts / (counts.sum(2, keepdim=True) + self.doubt[:VOTING_HEADS, None].exp())
 
     def forward(self, features: Tensor, shots: dict[str, Tensor]) -> Tensor:
@@ -141,9 +153,9 @@ class Model(nn.Module):
         meas = torch.where(
             offsets >= 0, shots["forward_mea"][:, None], shots["reverse_mea"][:, None]
         )
-        factors = (offsets / meas).clamp(-1.5, 1.5)
+        factors = (offsets / meas).clamp(-MAX_FACTOR, MAX_FACTOR)
         inputs = torch.cat(
-            [votes, torch.stack([factors, (factors.abs() - 0.8).relu(), prior], 1)], 1
+            [votes, torch.stack([factors, (factors.abs() - EDGE_FACTOR).relu(), prior], 1)], 1
         )
         return self.output_out((self.output_in(inputs.mT) + hidden_bias[:, None]).relu())[..., 0]
 

@@ -22,19 +22,25 @@ from retro_env.training.wavesim.recording import Recording
 from retro_env.training.wavesim.scoring import flights_of
 
 GROUP = 64  # battles replayed with the same weights
-RUN, RUNS = 96, 4  # a batch is a few runs of shots, since those of a run share their neighbours
-MATRIX_RATE, LOGARITHM_RATE, WEIGHT_DECAY = 5e-3, 2e-2, 0.2
-GREED, SHARPNESS = 0.5, 4.0  # the weight of the soft hit rate in the loss, and its softness
-SPARRERS = ("simplebot", "surfer+learned")
-SEEDS = 1_000_000  # of the sparring battles, clear of those that evaluations use
-Run = tuple[Dataset, slice]
+# A batch is a few stretches of consecutive shots, since those of a stretch share their neighbours.
+STRETCH_SHOTS, BATCH_STRETCHES = 96, 4
+MATRIX_RATE, LOGARITHM_RATE = 5e-3, 2e-2  # learning rates, by the kind of parameter
+BETAS, WEIGHT_DECAY, MAX_GRADIENT_NORM = (0.9, 0.99), 0.2, 1.0
+DECAY_SLOPE = 1.5  # the learning rates hold for a third of training, and then fall to zero
+HIT_RATE_WEIGHT = 0.5  # of the soft hit rate in the loss
+SHARPNESS = 4.0  # the inverse temperature of the softmax that makes it soft
+SAMPLE_EVERY = 16  # ticks, for the features' means and spreads
+REPORT_STEPS = 1000
+SPARRING_SHOOTERS = ("simplebot", "surfer+learned")
+SPARRING_SEED = 1_000_000  # the first one, clear of those that evaluations use
+Stretch = tuple[Dataset, slice]
 
 
-def batch_of(runs: Sequence[Run]) -> tuple[Tensor, dict[str, Tensor], Tensor]:
+def batch_of(stretches: Sequence[Stretch]) -> tuple[Tensor, dict[str, Tensor], Tensor]:
     """The features of the ticks that are neighbours, the shots' evidence, and their targets."""
     features, numbers, count = [], [], 0
-    evidence = [dataset.examples["evidence"][shots] for dataset, shots in runs]
-    for (dataset, _), part in zip(runs, evidence, strict=True):
+    evidence = [dataset.examples["evidence"][shots] for dataset, shots in stretches]
+    for (dataset, _), part in zip(stretches, evidence, strict=True):
         used = np.zeros(len(dataset.features), bool)
         used[part["number"]] = True
         numbers.append((np.cumsum(used) + count - 1)[part["number"]])
@@ -47,59 +53,68 @@ def batch_of(runs: Sequence[Run]) -> tuple[Tensor, dict[str, Tensor], Tensor]:
     fields = {
         name: joined([part[name] for part in evidence]) for name in Evidence.dtype.names or ()
     }
-    targets = joined([dataset.targets[shots] for dataset, shots in runs]).float()
+    targets = joined([dataset.targets[shots] for dataset, shots in stretches]).float()
     return joined(features), fields | {"number": joined(numbers)}, targets
 
 
 def loss_of(logits: Tensor, targets: Tensor) -> Tensor:
-    """Calibrated odds in every bin, and above all a hit in the best."""
+    """Cross-entropy on whether each aim hits, less the hit rate of a soft choice among them."""
     hits = ((logits * SHARPNESS).softmax(1) * targets).sum(1).mean()
-    return functional.binary_cross_entropy_with_logits(logits, targets) - GREED * hits
+    return functional.binary_cross_entropy_with_logits(logits, targets) - HIT_RATE_WEIGHT * hits
 
 
-def first_model(recordings: Sequence[Recording], seed: int) -> Model:
+def initial_model(recordings: Sequence[Recording], seed: int) -> Model:
     torch.manual_seed(seed)
     blank = new(Weights, doubt=1.0)
-    return Model(np.concatenate([collect(each, blank).features[::16] for each in recordings]))
+    return Model(
+        np.concatenate([collect(each, blank).features[::SAMPLE_EVERY] for each in recordings])
+    )
 
 
-def descend(
-    model: Model, recordings: Sequence[Recording], epochs: int, seed: int
-) -> Iterator[float]:
-    """Yields the share of the work that is done, after each group of battles."""
+def fit(model: Model, recordings: Sequence[Recording], epochs: int, seed: int) -> Iterator[float]:
+    """Yields the fraction of the work that is done, after each group of battles."""
     random = np.random.default_rng(seed)
     logarithms = list(model.parameters(recurse=False))
     matrices = [tensor for layer in model.children() for tensor in layer.parameters()]
-    kinds: list[dict[str, Any]] = [{"params": matrices}, {"params": logarithms, "weight_decay": 0}]
+    parameter_groups: list[dict[str, Any]] = [
+        {"params": matrices},
+        {"params": logarithms, "weight_decay": 0},
+    ]
     optimiser = torch.optim.AdamW(
-        kinds,
-        betas=(0.9, 0.99),
+        parameter_groups,
+        betas=BETAS,
         weight_decay=WEIGHT_DECAY,
         fused=True,
     )
     count = -(-len(recordings) // GROUP)
-    for turn in range(epochs * count):
-        if turn % count == 0:
+    for number in range(epochs * count):
+        if number % count == 0:
             groups = np.array_split(random.permutation(len(recordings)), count)
         for options, rate in zip(
             optimiser.param_groups, (MATRIX_RATE, LOGARITHM_RATE), strict=True
         ):
-            options["lr"] = rate * min(1.0, 1.5 * (1.0 - turn / (epochs * count)))
+            options["lr"] = rate * min(1.0, DECAY_SLOPE * (1.0 - number / (epochs * count)))
         weights = model.export()
-        datasets = [collect(recordings[index], weights) for index in groups[turn % count]]
-        runs = [
-            (dataset, slice(start, start + RUN))
+        datasets = [collect(recordings[index], weights) for index in groups[number % count]]
+        stretches = [
+            (dataset, slice(start, start + STRETCH_SHOTS))
             for dataset in datasets
-            for start in range(0, len(dataset.examples), RUN)
+            for start in range(0, len(dataset.examples), STRETCH_SHOTS)
         ]
-        order = random.permutation(len(runs))
-        for start in range(0, len(runs), RUNS):
-            features, shots, targets = batch_of([runs[i] for i in order[start : start + RUNS]])
+        order = random.permutation(len(stretches))
+        for start in range(0, len(stretches), BATCH_STRETCHES):
+            features, shots, targets = batch_of(
+                [stretches[i] for i in order[start : start + BATCH_STRETCHES]]
+            )
             optimiser.zero_grad()
-            (loss_of(model(features, shots), targets) * len(targets) / (RUN * RUNS)).backward()
-            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+            (
+                loss_of(model(features, shots), targets)
+                * len(targets)
+                / (STRETCH_SHOTS * BATCH_STRETCHES)
+            ).backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), MAX_GRADIENT_NORM)
             optimiser.step()
-        yield (turn + 1) / (epochs * count)
+        yield (number + 1) / (epochs * count)
 
 
 def train(
@@ -108,15 +123,19 @@ def train(
     """`report(done, total)` is called as it goes."""
     if not any(len(flights_of(recording)) for recording in recordings):
         raise ValueError("Tank 0 fires no shot that counts in the training recordings.")
-    model = first_model(recordings[:: -(-len(recordings) // GROUP)], seed)
-    for share in descend(model, recordings, epochs, seed):
-        report(round(1000 * share), 1000)
+    model = initial_model(recordings[:: -(-len(recordings) // GROUP)], seed)
+    for done in fit(model, recordings, epochs, seed):
+        report(round(REPORT_STEPS * done), REPORT_STEPS)
     return model.export()
 
 
 def sparring_battles(count: int) -> list[Battle]:
     """SimpleBot dodges by what hit it, which the gun can learn to foresee only from examples."""
     return [
-        Battle(f"sparring-{n}", "sparring", record_battle(SPARRERS[n % 2], "simplebot", SEEDS + n))
+        Battle(
+            f"sparring-{n}",
+            "sparring",
+            record_battle(SPARRING_SHOOTERS[n % 2], "simplebot", SPARRING_SEED + n),
+        )
         for n in range(count)
     ]

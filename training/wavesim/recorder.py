@@ -23,7 +23,7 @@ TARGET_GUNS = ("head-on", "linear", "random")
 
 
 @entry
-def _note_tick(world: World, tanks: Array, shots: Array, hits: Array) -> int:
+def _record_tick(world: World, tanks: Array, shots: Array, hits: Array) -> int:
     """Returns the round's number of rows so far. `hits` is by shot, not by row."""
     for side in range(2):
         tank, row = world.tanks[side], tanks[world.tick, side]
@@ -44,10 +44,10 @@ def _record_round(arena: Arena) -> tuple[Array, Array, Array]:
     world, size = arena.envs[0].world, arena.settings.max_ticks + 1
     tanks, shots = np.zeros((size, 2, 5), np.float32), np.zeros((size, 2, 2), np.float32)
     landed, over = np.zeros((size, 2), bool), False
-    count = _note_tick(world, tanks, shots, landed)
+    count = _record_tick(world, tanks, shots, landed)
     while not over:
         over = bool(arena.step()[1])
-        count = _note_tick(world, tanks, shots, landed)
+        count = _record_tick(world, tanks, shots, landed)
     fired = shots[:count, :, columns.POWER] > 0
     hits = fired & np.take_along_axis(landed, np.cumsum(fired, axis=0) - 1, axis=0)
     return tanks[:count].copy(), shots[:count].copy(), hits

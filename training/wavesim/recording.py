@@ -21,7 +21,7 @@ MAX_ROWS = 2_000_000  # 35 rounds take about 30,000
 MAX_ENERGY = 10_000.0
 X, Y, HEADING, VELOCITY, ENERGY = range(5)  # the columns of `tanks`
 POWER, AIM = range(2)  # those of `shot`
-ROUNDING = 0.01
+ROUNDING = 0.01  # by how much a stored value may lie outside its range
 
 # The type of each array with a row a tick, and the shape of that row.
 ROWS: dict[str, tuple[type, tuple[int, ...]]] = {

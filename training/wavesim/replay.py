@@ -14,17 +14,17 @@ from retro_env.jit.records import Array, new
 from retro_env.jit.trig import heading_of, sincos
 from retro_env.sight.state import Sight
 from retro_env.sight.tracking import sense
-from retro_env.sim import percept as told
+from retro_env.sim import percept as events
 from retro_env.sim import rules
 from retro_env.sim.percept import MAX_EVENTS, Body, Percept, fill
 from retro_env.training.wavesim import recording as columns
 from retro_env.training.wavesim.recording import AIM, POWER, Recording, X, Y
 from retro_env.training.wavesim.scoring import MISS, flights_of, landing_steps
 
-ROW, SOURCE, OWNER = range(3)  # of a strike: where it is reported, and where and by whom fired
+ROW, SOURCE, OWNER = range(3)  # of a hit: the rows of its report and its shot, and the tank
 
 
-def strikes_of(recording: Recording) -> Array:
+def hits_of(recording: Recording) -> Array:
     """The recorded bullets that hit, in the order in which the shooter was told of them."""
     found = []
     for owner in range(2):
@@ -33,12 +33,12 @@ def strikes_of(recording: Recording) -> Array:
         steps = landing_steps(recording, flights, flights["heading"])
         table = np.column_stack([flights["row"] + steps, flights["row"], flights["owner"]])
         found.append(table[steps != MISS])
-    strikes = np.concatenate(found)
-    return strikes[np.argsort(strikes[:, ROW], kind="stable")]
+    hits = np.concatenate(found)
+    return hits[np.argsort(hits[:, ROW], kind="stable")]
 
 
 @kernel
-def show(body: Body, tank: Array) -> None:
+def set_body(body: Body, tank: Array) -> None:
     heading, velocity = tank[columns.HEADING], tank[columns.VELOCITY]
     fill(body, tank[X], tank[Y], heading, velocity, tank[columns.ENERGY])
 
@@ -53,20 +53,20 @@ def add_event(percept: Percept, kind: int, tank: Array, shot: Array, steps: int)
         flown = steps * rules.bullet_speed(shot[POWER])
         event.kind, event.bullet.power, event.bullet.heading = kind, shot[POWER], shot[AIM]
         event.bullet.x, event.bullet.y = tank[X] + flown * dx, tank[Y] + flown * dy
-        event.enemy_energy = percept.enemy.energy * (kind == told.BULLET_HIT)
+        event.enemy_energy = percept.enemy.energy * (kind == events.BULLET_HIT)
 
 
 @kernel
-def perceive(percept: Percept, tanks: Array, shots: Array, row: int) -> None:
-    show(percept.me, tanks[row, 0])
-    show(percept.enemy, tanks[row, 1])
+def set_percept(percept: Percept, tanks: Array, shots: Array, row: int) -> None:
+    set_body(percept.me, tanks[row, 0])
+    set_body(percept.enemy, tanks[row, 1])
     percept.bearing = heading_of(percept.enemy.x - percept.me.x, percept.enemy.y - percept.me.y)
     percept.radar_heading, percept.scanned, percept.event_count = percept.bearing, True, 0
     if percept.tick == 0:
         percept.gun_heat, percept.gun_heading = rules.START_GUN_HEAT, percept.me.heading
         return
     if shots[row - 1, 0, POWER] > 0.0:
-        add_event(percept, told.FIRED, tanks[row - 1, 0], shots[row - 1, 0], 0)
+        add_event(percept, events.FIRED, tanks[row - 1, 0], shots[row - 1, 0], 0)
         percept.gun_heat = rules.heat_of_firing(shots[row - 1, 0, POWER])
     percept.gun_heat = maximum(percept.gun_heat - rules.COOLING, 0.0)
 
@@ -80,21 +80,21 @@ def _replay(
     seed: int,
     headings: Array,
 ) -> None:
-    ticks, tanks, shots, strikes = battle
+    ticks, tanks, shots, hits = battle
     program, mind, percept = program_of(seat, 0), mind_of(seat, 0), sight.percept
-    strike = 0
+    next_hit = 0
     for row in range(len(ticks)):
         percept.tick = ticks[row]
         if percept.tick == 0:
             percept.round = 0 if row == 0 or one_round else percept.round + 1
             if percept.round == 0:
                 reset_bot(seat, 0, 0, seed + row)
-        perceive(percept, tanks, shots, row)
-        while strike < len(strikes) and strikes[strike, ROW] == row:
-            source, owner = strikes[strike, SOURCE], strikes[strike, OWNER]
-            kind = told.HIT_BY_BULLET if owner else told.BULLET_HIT
+        set_percept(percept, tanks, shots, row)
+        while next_hit < len(hits) and hits[next_hit, ROW] == row:
+            source, owner = hits[next_hit, SOURCE], hits[next_hit, OWNER]
+            kind = events.HIT_BY_BULLET if owner else events.BULLET_HIT
             add_event(percept, kind, tanks[source, owner], shots[source, owner], row - source)
-            strike += 1
+            next_hit += 1
         sense(sight, program.waves)
 
         # Of the next row, a gun is given only what its own robot decides: the place and the power.
@@ -118,7 +118,7 @@ def aim(gun: Gun, recording: Recording, one_round: bool = False, seed: int = 0) 
     seat_bots = SeatBots([Bot(gun=Gun(gun.aim, watchful=gun.watchful))], 1)
     sight = new(Sight)
     sight.percept.width, sight.percept.height = recording.field
-    battle = recording.tick, recording.tanks, recording.shot, strikes_of(recording)
+    battle = recording.tick, recording.tanks, recording.shot, hits_of(recording)
     headings = np.full(len(recording.tick), np.nan)
     _replay(seat_bots.seat, sight, battle, one_round, state_from(seed) >> 2, headings)
     return headings

@@ -1,40 +1,32 @@
 """Guns' hits on each bot, and their means with intervals."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
-import joblib
 import numpy as np
 
 from retro_env.control.bot import Gun, compiled
 from retro_env.jit.records import Array
-from retro_env.training.evaluation.results import Interval, rate
+from retro_env.training.evaluation.executor import Executor
+from retro_env.training.evaluation.results import Interval, mean_fraction, t_margin
 from retro_env.training.wavesim.folders import Battle
 from retro_env.training.wavesim.replay import aim
 from retro_env.training.wavesim.scoring import flights_of, would_hit
 
 RECORDED = "recorded"  # the shooter's own aim, which stands for no Gun
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
+# Real bots include a few that are nearly always hit, or hit by just one of two guns. Intervals
+# leave this much room for them, which brings their coverage on a sample of real bots near 95%.
+UNSEEN_BOTS, UNSEEN_GAIN = 1.5, 0.25
 
 
 @dataclass(frozen=True)
 class Score:
+    """How one gun did on the recording of one bot."""
+
     gun: str
     bot: str
     shots: int
     hits: int
-
-
-def on_all_cores(work: Callable[[Item], Answer], items: Iterable[Item]) -> Iterator[Answer]:
-    """`map` on threads, for work that is mostly kernels."""
-    pool = ThreadPoolExecutor(joblib.cpu_count())
-    try:
-        yield from pool.map(work, items)
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def score_guns(
@@ -54,7 +46,7 @@ def score_guns(
             scores.append(Score(name, battle.bot, len(flights), hits))
         return scores
 
-    return on_all_cores(score, battles)
+    return Executor().map(score, battles, compiled=True)
 
 
 def hit_rates(scores: Iterable[list[Score]]) -> Array:
@@ -63,11 +55,15 @@ def hit_rates(scores: Iterable[list[Score]]) -> Array:
 
 
 def mean_rate(rates: Array) -> tuple[float, Interval | None]:
-    """Over bots, with its 95% t interval."""
-    return rate(rates, np.ones(len(rates)))
+    """The mean over bots, with its 95% interval."""
+    return mean_fraction(rates, len(rates), unseen=UNSEEN_BOTS)
 
 
 def mean_gain(rates: Array, baseline: Array) -> tuple[float, Interval | None]:
-    """Paired by bot. A gain lies from -1 to 1, and is mapped to a rate and back."""
-    mean, interval = mean_rate((rates - baseline + 1) / 2)
-    return 2 * mean - 1, interval and (2 * interval[0] - 1, 2 * interval[1] - 1)
+    """The mean difference, paired by bot, with its 95% t interval."""
+    gains = rates - baseline
+    mean, bots = float(gains.mean()), len(gains)
+    if bots < 2:
+        return mean, None
+    margin = max(t_margin(gains, np.ones(bots)), UNSEEN_GAIN / (bots + 1))
+    return mean, (max(mean - margin, -1.0), min(mean + margin, 1.0))

@@ -18,6 +18,7 @@ from retro_env.training.wavesim.recording import AIM, POWER, Recording, X, Y
 
 HALF_DIAGONAL = rules.HALF_TANK * math.sqrt(2.0)
 MISS = -1
+MAX_HEADING = 1e6  # radians; a gun that gives more, or NaN, misses
 
 
 class Flight(Record):
@@ -66,7 +67,7 @@ def flights_of(recording: Recording, owner: int = 0) -> Array:
 @kernel
 def landing_step(flight: Flight, tanks: Array, heading: float) -> int:
     """The step in which a bullet with this heading hits, or MISS."""
-    if not abs(heading) < 1e6:
+    if not abs(heading) < MAX_HEADING:
         return MISS
     dx, dy = sincos(heading)
     speed = rules.bullet_speed(flight.power)

@@ -1,6 +1,7 @@
 import json
 import random
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -61,6 +62,8 @@ def test_wavesim_prints_rows_or_a_table_for_each_kind(folder):
         ("evolve {folder} --population 1", "population.*greater than"),
         ("evolve {folder} --height 3", "points and no height"),
         ("evolve --resume", "--out"),
+        ("evolve {folder} --resume --out mistyped", "no run to resume"),
+        ("evolve {folder} --out tree", "already names a bot"),
         ("retrain {folder} --out {folder}/index.csv", ".json"),
     ],
 )
@@ -81,6 +84,30 @@ def test_evolve_needs_no_recordings_and_its_genome_is_a_gun(tmp_path, monkeypatc
     assert sum(row["hits"] for row in rows) > 0.2 * sum(row["shots"] for row in rows)
     with pytest.raises(ValueError, match="has points 16, which cannot change"):
         retro("evolve", "--resume", "--out", "runs/evolve-1", "--points", 32)
+
+
+def test_resuming_on_other_recordings_is_refused_and_changes_nothing(tmp_path, folder):
+    mine, out = shutil.copytree(folder, tmp_path / "mine"), tmp_path / "run"
+    retro("evolve", mine, *SMALL, "--generations", 1, "--out", out)
+    before = (out / "checkpoint.json").read_bytes()
+    retro("record", "orbiter+linear", "spinner", "--rounds", 3, "--force", "--out", mine)
+    with pytest.raises(ValueError, match="not those that the run began with"):
+        retro("evolve", "--resume", "--out", out, "--generations", 2)
+    assert (out / "checkpoint.json").read_bytes() == before
+    retro("evolve", folder, "--resume", "--out", out, "--generations", 2)  # as if they had moved
+    assert len(read_checkpoint(out).history) == 2
+
+
+def test_a_run_stopped_in_its_first_generation_keeps_its_settings(tmp_path, folder, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("retro_env.training.evolution.run.first_population", interrupt)
+        words = ["evolve", str(folder), *SMALL, "--out", str(tmp_path)]
+        assert "retro evolve --resume" in CliRunner().invoke(build(), words).stderr
+    retro("evolve", "--resume", "--out", tmp_path, "--generations", 1)
+    assert read_checkpoint(tmp_path).config.layout.height == 4
 
 
 def test_a_run_that_is_killed_resumes_to_the_same_end(tmp_path, folder):
@@ -117,8 +144,12 @@ def test_the_manual_s_examples(tmp_path, monkeypatch):
     page = (Path(__file__).parents[3] / "docs/guns.md").read_text(encoding="utf-8")
     blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
     monkeypatch.chdir(tmp_path)
-    outputs = [retro(*line.partition("#")[0].split()[1:]) for line in blocks["sh"].splitlines()]
-    assert "runs/tree/genome.json" in outputs[-1]
+    Path("recordings").mkdir()
+    Path("recordings/index.csv").write_text(blocks["csv"])
+    for line in re.findall(r"^retro ([^#\n]*)", page, re.MULTILINE):
+        shorter = ["--epochs", 1, "--sparring", 1] if line.startswith("retrain") else []
+        output = retro(*line.split(), *shorter)
+        assert "wavesim" not in line or ("non-surfer: 2" in output and ".json" in output)
     Path("example.json").write_text(blocks["json"])
     decoded = load_gun("example.json").aim.parameters
     assert (round(8 * float(decoded.splits[0]), 1), *(decoded.levels[:2] / 128 - 1)) == (

@@ -21,7 +21,9 @@ def test_a_clean_sweep_has_a_finite_rating():
 
 def test_names_stay_text(tmp_path):
     shares = np.array([[np.nan, 0.75], [0.25, np.nan]])
-    table = CrossPlay(["=1+1", r"$\oops$, b"], np.array([1600, 1400]), shares, shares)
+    table = CrossPlay(
+        ["=1+1", r"$\oops$, b"], np.array([1600, 1400]), shares, np.dstack([shares] * 2)
+    )
     table.write_csv(tmp_path / "table.csv")
     table.draw(tmp_path / "table.png")
     assert list(csv.reader((tmp_path / "table.csv").read_text().splitlines())) == [

@@ -6,7 +6,7 @@ from retro_env.agents.guns.evolved.decoding import decode_genome
 from retro_env.agents.guns.evolved.genome import SETS, Genome, Layout
 from retro_env.training.evolution import breeding, run
 from retro_env.training.evolution.fitness import hit_rate, hit_table
-from retro_env.training.evolution.lifetime import live
+from retro_env.training.evolution.local_search import improve
 from retro_env.training.evolution.shots import Shots, gather_shots
 from retro_env.training.evolution.speed import genomes_per_second
 from retro_env.training.wavesim.recorder import built_in_battles
@@ -27,12 +27,12 @@ def battles():
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_fitness_is_the_hit_rate_in_wavesim(battles, layout):
     shots = gather_shots(battles, layout)
-    (genome,) = breeding.founders(layout, shots, 1, np.random.default_rng(0))
-    life = live(layout, live(layout, genome, shots).heir, shots)
-    scored = hit_rates(score_guns({"it": gun_of(Genome(layout, life.genome))}, battles)).mean()
-    assert life.fitness == pytest.approx(hit_rate(layout, life.genome, shots))
-    assert life.fitness == pytest.approx(scored, abs=0.002)
-    assert life.fitness > hit_rate(layout, genome, shots)
+    (genome,) = breeding.first_population(layout, shots, 1, np.random.default_rng(0))
+    result = improve(layout, improve(layout, genome, shots).parent, shots)
+    scored = hit_rates(score_guns({"it": gun_of(Genome(layout, result.genome))}, battles)).mean()
+    assert result.fitness == pytest.approx(hit_rate(layout, result.genome, shots))
+    assert result.fitness == pytest.approx(scored, abs=0.002)
+    assert result.fitness > hit_rate(layout, genome, shots)
 
 
 def test_a_border_moves_to_where_the_right_aim_changes():
@@ -43,7 +43,7 @@ def test_a_border_moves_to_where_the_right_aim_changes():
     shots, rates = Shots(values, intervals, np.full(1000, 0.001)), []
     genome = np.uint8([255, 60, 15, 160, 205])
     for _ in range(10):
-        rate, _, genome = live(layout, genome, shots)
+        rate, _, genome = improve(layout, genome, shots)
         rates.append(rate)
     assert rates[0] < 0.85 < 0.95 < max(rates)
 
@@ -61,8 +61,8 @@ def test_a_shot_goes_to_the_nearest_point():
 
 def test_crossover_and_mutation_work_on_bits():
     random, zeros = np.random.default_rng(0), np.zeros((400, 50), np.uint8)
-    young = breeding.cross(zeros, ~zeros, random)
-    edges = np.diff(np.unpackbits(young, axis=1).astype(int), prepend=0, append=0)
+    offspring = breeding.crossover(zeros, ~zeros, random)
+    edges = np.diff(np.unpackbits(offspring, axis=1).astype(int), prepend=0, append=0)
     assert set(abs(edges).sum(1)) == {0, 2}
     assert set(np.nonzero(edges)[1] % 8) == set(range(8))
     breeding.mutate(zeros, 3.0, random)
@@ -70,9 +70,9 @@ def test_crossover_and_mutation_work_on_bits():
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_the_elite_survive_and_the_champion_is_the_best_on_validation(battles, layout):
+def test_the_elite_survive_and_the_kept_genome_is_the_best_on_validation(battles, layout):
     training, validation = run.split_shots(battles, layout)
-    start = run.Checkpoint(recipe=run.EvolutionConfig(layout=layout, generations=25))
+    start = run.Checkpoint(config=run.EvolutionConfig(layout=layout, generations=25))
     *_, last = run.generations(start, training, validation)
     fitness, held_out = np.transpose(last.history)
     assert last.fitness[0] == fitness.max() > fitness[0] + 0.01

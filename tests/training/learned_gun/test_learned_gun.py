@@ -7,7 +7,7 @@ import torch
 from retro_env.agents.guns.learned.state import CAPACITY, LEVELS, NEAR, SEARCHED
 from retro_env.agents.guns.learned.weights import gun_of, parse_weights, weights_content
 from retro_env.training.learned_gun.dataset import collect
-from retro_env.training.learned_gun.train import batch_of, descend, first_model, loss_of
+from retro_env.training.learned_gun.train import batch_of, fit, initial_model, loss_of
 from retro_env.training.wavesim.recorder import record_battle
 from retro_env.training.wavesim.replay import aim
 from retro_env.training.wavesim.scoring import flights_of, would_hit
@@ -22,7 +22,7 @@ def recordings():
 @pytest.fixture(scope="module")
 def model(recordings):
     """Disturbed, so that no weight is zero or like its neighbour."""
-    model = first_model(recordings, seed=0).eval()
+    model = initial_model(recordings, seed=0).eval()
     with torch.no_grad():
         for tensor in model.parameters():
             tensor += 0.05 * torch.randn_like(tensor)
@@ -62,7 +62,7 @@ def test_a_saved_gun_hits_what_training_says(model, recordings):
 
 def test_descent_lowers_the_loss_on_a_battle_it_has_not_seen(recordings):
     unseen = record_battle("orbiter+circular", "oscillator+linear", seed=1, rounds=6)
-    model = first_model(recordings, seed=0)
+    model = initial_model(recordings, seed=0)
 
     def loss():
         dataset = collect(unseen, model.export())
@@ -71,5 +71,5 @@ def test_descent_lowers_the_loss_on_a_battle_it_has_not_seen(recordings):
         )
 
     before = loss()
-    assert list(descend(model, recordings, epochs=4, seed=0))[-1] == 1
+    assert list(fit(model, recordings, epochs=4, seed=0))[-1] == 1
     assert loss() < before - 0.02

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from retro_env import play_battles
 from retro_env.training.cli.app import build
-from retro_env.training.evaluation.results import Summary, rate
+from retro_env.training.evaluation.results import Summary, mean_fraction
 from retro_env.training.robocode.contest import Contest
 from retro_env.training.robocode.referee import RobotError
 from retro_env.training.wavesim.recording import read_recording
@@ -169,7 +169,7 @@ def test_bad_input_is_refused_before_anything_starts(install, changes, message):
 def test_score_shares_carry_over_from_the_simulator(install, bot, opponent):
     (real,) = Contest(bot, opponents=[opponent], rounds=3, battles=12).play()
     results = play_battles(bot, opponent, range(100), rounds=3)
-    _, (low, high) = rate(results.score / (results.score + results.enemy_score), [1] * 100)
+    _, (low, high) = mean_fraction(results.score / (results.score + results.enemy_score), 300)
     assert real.score_share_ci[0] <= high and low <= real.score_share_ci[1]
     assert real.score_share_ci[1] - real.score_share_ci[0] < 0.3
 

@@ -11,7 +11,7 @@ from retro_env.training.cli.output import counting, note, print_json, print_tabl
 
 def bench(
     names: Annotated[
-        list[str] | None, Argument(metavar="[ROW]...", help="Rows to time.", show_default="all")
+        list[str] | None, Argument(metavar="ROW", help="Rows to time.", show_default="all")
     ] = None,
     seconds: Annotated[float, Option(min=0.01, max=600, help="How long to time each row.")] = 1.5,
     rounds: options.Rounds = 35,

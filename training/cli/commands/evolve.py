@@ -1,15 +1,22 @@
 """`retro evolve`."""
 
-import shlex
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Exit, Option
+from typer import Option
 
 from retro_env.agents.validation import first_fault
 from retro_env.training.cli import options
-from retro_env.training.cli.output import INTERRUPTED, note, percent, progress_bar
-from retro_env.training.files import PARTIAL_PREFIX, new_folder, require_new
+from retro_env.training.cli.output import exit_interrupted, note, percent, progress_bar
+from retro_env.training.files import (
+    PARTIAL_PREFIX,
+    RUNS,
+    check_folder,
+    check_run_folder,
+    new_folder,
+    require_new,
+)
 
 if TYPE_CHECKING:
     from retro_env.training.evolution.run import Checkpoint, EvolutionConfig
@@ -22,21 +29,37 @@ def evolve(
     genome: Annotated[str | None, Option(help="knn or tree.", show_default="knn")] = None,
     attributes: Annotated[
         str | None,
-        Option(help="perceptual, stateful, or names with commas.", show_default="perceptual"),
+        Option(
+            help="What the gun observes: perceptual, stateful, or names with commas.",
+            show_default="perceptual",
+        ),
     ] = None,
-    points: Annotated[int | None, Option(help="Of a knn genome.", show_default="256")] = None,
-    height: Annotated[int | None, Option(help="Of a tree.", show_default="8")] = None,
-    population: Annotated[int | None, Option(show_default="16")] = None,
-    generations: Annotated[int | None, Option(show_default="150")] = None,
-    seed: Annotated[int | None, Option(show_default="0")] = None,
+    points: Annotated[
+        int | None, Option(help="The points in a knn genome.", show_default="256")
+    ] = None,
+    height: Annotated[
+        int | None, Option(help="The levels of a tree genome.", show_default="8")
+    ] = None,
+    population: Annotated[
+        int | None, Option(help="The genomes in a generation.", show_default="16")
+    ] = None,
+    generations: Annotated[int | None, Option(help="The run's length.", show_default="150")] = None,
+    seed: Annotated[
+        int | None, Option(help="The same seed gives the same gun.", show_default="0")
+    ] = None,
     out: Annotated[
-        Path | None, Option(help="The run folder.", show_default="runs/evolve-N")
+        Path | None, Option(metavar="DIR", help="The run folder.", show_default="runs/evolve-N")
     ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Continue the run, to a new total length if one is given.")
     ] = False,
 ) -> None:
-    """Evolve a gun on recorded battles."""
+    """Evolve a gun on recorded battles.
+
+    Examples:
+      retro evolve recordings --genome tree --out runs/tree
+      retro evolve --resume --out runs/tree --generations 300
+    """
     from retro_env.agents.guns.evolved.genome import KINDS, attribute_set
     from retro_env.agents.guns.loading import GENOME
     from retro_env.control.names import choose
@@ -53,22 +76,26 @@ def evolve(
     )
     source = None if folder is None else str(folder.expanduser().resolve())
     choices = _given(folder=source, population=population, generations=generations, seed=seed)
+    check = check_folder if resume or out is None else check_run_folder
+    check(out or RUNS)
     out = out and out.expanduser()
     state = _starting_point(out, resume, layout, choices)
-    recordings = state.recipe.folder
+    recordings = state.config.folder
     battles = battles_in(Path(recordings) if recordings else None)
-    shots = run.split_shots(battles, state.recipe.layout)
+    shots = run.split_shots(battles, state.config.layout)
+    run.check_shots(state, *shots)
+    if resume:
+        note(f"Resuming {out} after generation {len(state.history)}.")
     out = out or new_folder("evolve")
     try:
-        with progress_bar() as bar:
-            task = bar.add_task("", total=state.recipe.generations, completed=len(state.history))
-            for state in run.evolve(state, *shots, out):  # noqa: B020
+        with progress_bar() as bar, closing(run.evolve(state, *shots, out)) as states:
+            task = bar.add_task("", total=state.config.generations, completed=len(state.history))
+            for state in states:
                 rates = "training {}, validation {}".format(*map(percent, state.history[-1]))
                 done = len(state.history)
                 bar.update(task, completed=done, description=f"generation {done}: {rates}")
     except KeyboardInterrupt:
-        note(f"Stopped. To continue: retro evolve --resume --out {shlex.quote(str(out))}")
-        raise Exit(INTERRUPTED) from None
+        exit_interrupted("evolve", out)
     best = max(held_out for _, held_out in state.history)
     note(f"Saved {out / GENOME}, which hits {percent(best)} of shots at the validation bots.")
 
@@ -77,7 +104,7 @@ def _given(**values: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _recipe(layout: dict[str, Any], choices: dict[str, Any]) -> "EvolutionConfig":
+def _config(layout: dict[str, Any], choices: dict[str, Any]) -> "EvolutionConfig":
     from pydantic import ValidationError
 
     from retro_env.training.evolution.run import EvolutionConfig
@@ -95,21 +122,19 @@ def _starting_point(
     from retro_env.training.evolution.run import CHECKPOINT, Checkpoint, read_checkpoint
 
     if out and resume:
-        for partial in out.glob(f"{PARTIAL_PREFIX}*"):  # left by a run that was killed
+        if not (out / CHECKPOINT).is_file():
+            raise FileNotFoundError(f"There is no run to resume in {out}: it has no {CHECKPOINT}.")
+        for partial in out.glob(f"{PARTIAL_PREFIX}*.*"):  # left by a run that was killed
             partial.unlink()
-    if out and resume and (out / CHECKPOINT).exists():
         state = read_checkpoint(out)
-        before = state.recipe.model_dump()
+        before = state.config.model_dump()
         for name, value in (layout | choices).items():
             old = (before | before["layout"])[name]
             if value != old and name not in ("generations", "folder"):
                 raise ValueError(f"The run in {out} has {name} {old}, which cannot change.")
-        note(f"Resuming {out} after generation {len(state.history)}.")
-        return state.model_copy(update={"recipe": _recipe(before["layout"], before | choices)})
+        return state.model_copy(update={"config": _config(before["layout"], before | choices)})
     if out:
-        require_new(out, "it holds no checkpoint." if resume else "add --resume, or another --out.")
-    if resume:
-        note(f"{out} has no checkpoint yet, so the run starts afresh.")
+        require_new(out, "add --resume, or choose another --out.")
     kind = layout.get("kind", "knn")
     defaults = {"kind": kind, "attributes": SETS["perceptual"], **SIZES[kind]}
-    return Checkpoint(recipe=_recipe(defaults | layout, choices))
+    return Checkpoint(config=_config(defaults | layout, choices))

@@ -9,12 +9,16 @@ from retro_env.training.cli.output import counting, percent, print_json, print_t
 
 
 def rank(
-    policies: Annotated[list[str], Argument(metavar="POLICY...", help=f"Each {options.PLAYERS}.")],
+    policies: Annotated[list[str], Argument(metavar="POLICY", help=f"Each {options.PLAYERS}.")],
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
-    """Score policies and bots on the fixed benchmark suite."""
+    """Score policies and bots on the fixed benchmark suite.
+
+    Examples:
+      retro rank runs/first ppo-league simplebot
+    """
     from retro_env.training.evaluation import suite
     from retro_env.training.evaluation.executor import Executor
     from retro_env.training.evaluation.players import find_player
@@ -27,7 +31,7 @@ def rank(
         return
 
     def aps(score: suite.Score) -> str:
-        return f"{score.aps:.1f} ({score.aps_ci[0]:.1f}–{score.aps_ci[1]:.1f})"
+        return f"{score.aps:.1f} ({score.aps_ci[0]:.1f}-{score.aps_ci[1]:.1f})"
 
     def rates(score: suite.Score) -> list[str]:
         names = ("survival", "hit_rate", "enemy_hit_rate")
@@ -37,7 +41,7 @@ def rank(
     print_table(
         ["policy", "actions", "attributes", *figures],
         [[row.policy, row.actions, row.attributes, aps(row), *rates(row)] for row in rows],
-        f"{suite.SUITE}: {len(suite.RANKED)} opponents × {suite.BATTLES} battles × "
+        f"{suite.SUITE}: {len(suite.RANKED)} opponents, {suite.BATTLES} battles of "
         f"{suite.RULES['rounds']} rounds, 95% bootstrap intervals",
         text_columns=3,
     )

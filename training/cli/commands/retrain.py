@@ -8,31 +8,37 @@ from typer import Option
 
 from retro_env.training.cli import options
 from retro_env.training.cli.output import counting, note, percent, print_table
-from retro_env.training.files import atomic, require_new
+from retro_env.training.files import atomic, check_file
 
 
 def retrain(
     folder: options.Recordings = None,
-    out: Annotated[Path, Option(help="The gun file to write.")] = Path("learned.json"),
+    out: Annotated[Path, Option(metavar="FILE", help="The gun file to write.")] = Path(
+        "learned.json"
+    ),
     epochs: Annotated[int, Option(min=1, help="Passes over the recordings.")] = 12,
     sparring: Annotated[
         int, Option(min=0, max=1000, help="Battles against simplebot to record and add.")
     ] = 10,
-    seed: Annotated[int, Option(min=0, max=2**63 - 1)] = 0,
+    seed: Annotated[
+        int, Option(min=0, max=2**63 - 1, help="Fixes the first weights and the batches.")
+    ] = 0,
     force: options.Force = False,
 ) -> None:
-    """Train new weights for the learned gun. The file works wherever a gun's name does."""
+    """Train new weights for the learned gun.
+
+    The file works wherever a gun's name does.
+
+    Examples:
+      retro retrain recordings --out mine.json
+    """
     from retro_env.agents.guns.learned import LEARNED
     from retro_env.agents.guns.learned.weights import gun_of, weights_content
     from retro_env.training.wavesim.folders import hold_out
     from retro_env.training.wavesim.recorder import battles_in
     from retro_env.training.wavesim.results import hit_rates, score_guns
 
-    out = out.expanduser()
-    if out.suffix.casefold() != ".json" or out.is_dir():
-        raise ValueError(f"--out should name a .json file; got {out}.")
-    if not force:
-        require_new(out, options.FORCE_ADVICE)
+    out = check_file(out, force, ".json")
     battles = battles_in(folder)
     from retro_env.training.learned_gun.train import sparring_battles, train
 
@@ -50,4 +56,4 @@ def retrain(
         alike = [battle for battle in validation if battle.kind == kind]
         rates = hit_rates(score_guns({"new": gun_of(weights), "shipped": LEARNED}, alike))
         rows += [[kind or "bots", len(rates), *map(percent, rates.mean(0))]] if len(rates) else []
-    print_table(["validation", "bots", "new", "shipped"], rows)
+    print_table(["validation", "bots", "new", "shipped"], rows, "Hit rates on the held-out bots")

@@ -52,7 +52,8 @@ def robocode(
 
     If it is interrupted, run the same command again to go on.
 
-    Example: retro robocode simplebot --robot sample.Walls sample.Crazy
+    Examples:
+      retro robocode simplebot --robot sample.Walls sample.Crazy
     """
     from retro_env.training.evaluation.executor import Executor
     from retro_env.training.robocode.contest import Contest

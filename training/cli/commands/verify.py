@@ -22,7 +22,8 @@ def verify(
 
     The exit status is 1 if they differ.
 
-    Example: retro verify --home ~/robocode --rounds 100
+    Examples:
+      retro verify --home ~/robocode --rounds 100
     """
     from collections import Counter
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from retro_env.training.cli import options
-from retro_env.training.cli.output import counting, print_json, print_table
+from retro_env.training.cli.output import counting, note, print_json, print_table
 
 if TYPE_CHECKING:
     from retro_env.control.bot import Gun
@@ -28,7 +28,12 @@ def wavesim(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Score guns on recorded battles."""
+    """Score guns on recorded battles.
+
+    Examples:
+      retro wavesim
+      retro wavesim recordings --gun linear --gun runs/evolve-1/genome.json
+    """
     from retro_env.training.wavesim.recorder import battles_in
     from retro_env.training.wavesim.results import score_guns
 
@@ -68,6 +73,9 @@ def _print_rates(kind: str, scores: list[list["Score"]]) -> None:
     from retro_env.training.wavesim.results import hit_rates, mean_gain, mean_rate
 
     rates, names = hit_rates(scores), [score.gun for score in scores[0]]
+    if not len(rates):
+        note(f"{kind}: tank 0 fires no shot that counts, so there is nothing to score.")
+        return
     title = f"{kind}: {len(rates)} with {sum(row[0].shots for row in scores):,} shots"
 
     def shown(mean: float, interval: tuple[float, float] | None, sign: str = "") -> str:
@@ -75,7 +83,11 @@ def _print_rates(kind: str, scores: list[list["Score"]]) -> None:
         return f"{100 * mean:{sign}.2f}" + (f" ({ends})" if ends else "")
 
     rows = [
-        [name, shown(*mean_rate(column)), shown(*mean_gain(column, rates[:, 0]), "+") if i else ""]
+        [
+            name,
+            shown(*mean_rate(column)),
+            shown(*mean_gain(column, rates[:, 0]), "+") if i else "",
+        ]
         for i, (name, column) in enumerate(zip(names, rates.T, strict=False))
     ]
     columns = ["gun", "hit rate, %", f"paired gain on {names[0]}"]
