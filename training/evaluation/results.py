@@ -117,7 +117,7 @@ def summarise(opponent: str, battles: Sequence[BattleResult]) -> Summary:
         opponent,
         len(battles),
         battles[0].rounds,
-        *mean_fraction(column("score_share"), sum(column("rounds"))),
+        *mean_fraction(column("score_share"), sum(battle.rounds for battle in battles)),
         *rate(column("wins"), column("rounds")),
         *rate(column("hits"), column("shots")),
         *rate(column("enemy_hits"), column("enemy_shots")),

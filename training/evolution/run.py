@@ -46,7 +46,9 @@ class Checkpoint(BaseModel):
     genomes: Annotated[list[str], Field(max_length=MAX_POPULATION)] = []  # best first
     fitness: list[FiniteFloat] = []
     # Of each generation's fittest child, the one that did best on the validation bots.
-    best_genome: str = Field("", validation_alias="champion", serialization_alias="champion")
+    best_genome: str = Field(
+        default="", validation_alias="champion", serialization_alias="champion"
+    )
     history: list[tuple[FiniteFloat, FiniteFloat]] = []  # their hit rates: training, validation
 
     def population(self) -> Array:
