@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from retro_env.control.names import spelling
-from retro_env.control.registry import entries
+from retro_env.control.registry import SELF, registered
 
 PARTIAL_PREFIX = ".partial-"
 RUNS = Path("runs")
@@ -71,11 +71,19 @@ def check_file(path: str | Path, force: bool = False, suffix: str | None = None)
     return path
 
 
+def is_bot_name(name: str) -> bool:
+    """Whether this stands for a player without the help of any file."""
+    first, plus, second = name.partition("+")
+    if plus:
+        return bool(registered("movement", first) and registered("gun", second))
+    kinds = ("bot", "movement", "gun")
+    return spelling(name) == SELF or any(registered(kind, name) for kind in kinds)
+
+
 def check_run_folder(path: str | Path) -> Path:
     """As `check_folder`, for a new run. Its path will name a bot or a gun, so it must be free."""
     path = check_folder(path)
-    names = {name for kind in ("bot", "movement", "gun") for name in entries(kind)}
-    if path.absolute().parent == Path.cwd() and set(map(spelling, path.name.split("+"))) <= names:
+    if path.absolute().parent == Path.cwd() and is_bot_name(path.name):
         raise ValueError(
             f"{path.name} already names a bot, so a folder of that name would be ambiguous. "
             f"Choose another --out, such as {RUNS / path.name}."

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-PLAYERS = "a run folder, a policy file, a bot's name, 'movement+gun' or module:attr"
+PLAYERS = "a run folder, a policy file, an SB3 .zip, a bot's name, 'movement+gun' or module:attr"
 
 PolicyArgument = Annotated[str, Argument(metavar="POLICY", help=f"The player: {PLAYERS}.")]
 Recordings = Annotated[

@@ -9,10 +9,8 @@ from retro_env.agents.guns.loading import GENOME
 from retro_env.agents.policies.policy import FILE_NAME, HERE
 from retro_env.arena.arena import MAX_DUELS, check_memory
 from retro_env.arena.settings import whole_number
-from retro_env.control.names import spelling
-from retro_env.control.registry import entries
 from retro_env.control.resolver import find_bot
-from retro_env.training.files import atomic
+from retro_env.training.files import atomic, is_bot_name
 from retro_env.training.rl.config import RunConfig, continued, make_config, started_from
 from retro_env.training.rl.run import Run
 
@@ -46,14 +44,10 @@ def write_files(files: Files, folder: Path) -> None:
 def _file_in(opponent: str) -> tuple[str, Path | None]:
     """An opponent's name up to the file that it plays from, and that file, if it has one."""
     first, plus, second = opponent.partition("+")
-    readings = [("", opponent, FILE_NAME), ("", opponent, GENOME)]
-    if plus and spelling(first) in entries("movement"):
-        readings.append((first + plus, second, GENOME))
-    for prefix, text, inside in readings:
-        if any(spelling(text) in entries(kind) for kind in ("bot", "movement", "gun")):
-            break
+    readings = [("", opponent, FILE_NAME), ("", opponent, GENOME), (first + plus, second, GENOME)]
+    for prefix, text, inside in [] if is_bot_name(opponent) else readings:
         for path in (Path(text).expanduser(), Path(text.strip()).expanduser()):
-            if (file := path / inside if path.is_dir() else path).is_file():
+            if text and (file := path / inside if path.is_dir() else path).is_file():
                 return prefix, file
     return opponent, None
 

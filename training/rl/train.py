@@ -142,8 +142,10 @@ def _command(choices: dict[str, Any]) -> str:
 def _evaluate(run: Run, battles: int, executor: Executor, listener: Listener) -> None:
     from retro_env.training.evaluation.watch import save_replay
 
-    player, names = find_player(run.policy), run.read_config().env_settings.opponent_names
+    player, settings = find_player(run.policy), run.read_config().env_settings
     rows = evaluate(player, battles=battles, executor=executor, report=listener.played)
+    # As the user gave them, rather than by the run's copies. Self-play is scored against a bot.
+    names = [row.opponent for row in rows] if settings.self_play else settings.opponent_names
     named = [dataclasses.asdict(row) | {"opponent": n} for row, n in zip(rows, names, strict=True)]
     write_json(run.scores, named)
     save_replay(player, rows[-1].opponent, run.replay)

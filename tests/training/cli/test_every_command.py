@@ -16,6 +16,7 @@ from retro_env.training import cli
 from retro_env.training.cli.app import build, main
 from retro_env.training.evaluation import suite
 from retro_env.training.rl.config import make_config
+from retro_env.training.wavesim.recording import VELOCITY, read_recording
 
 COMMANDS = get_command(build()).commands
 MY_BOTS = """
@@ -84,6 +85,7 @@ def test_the_defaults_in_trains_help_are_the_real_ones():
         "record walls still --out file/a.npz",
         "record walls still --out file",
         "retrain --out file/gun.json",
+        "export model.zip --out file/policy.npz",
         "watch walls --out file/duel.gif",
     ],
 )
@@ -127,6 +129,14 @@ def test_our_own_text_is_ascii():
     assert [
         p for p in Path(cli.__file__).parent.rglob("*.py") if not p.read_bytes().isascii()
     ] == []
+
+
+def test_a_python_bot_is_recorded_by_its_module_and_class(monkeypatch):
+    Path("my_sitter.py").write_text(MY_BOTS.partition("\nregister_bot(")[0])
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    retro("record rammer+head-on my_sitter:Sitter --rounds 1")
+    recording = read_recording("recordings/my_sitter-Sitter.npz")
+    assert recording.hit[:, 0].any() and not recording.tanks[:, 1, VELOCITY].any()
 
 
 @pytest.mark.parametrize("line", ["--import my_bots bots", "bots --import=./my_bots.py"])

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
-from retro_env import Command, python_bot
+from retro_env import Command, python_bot, register_attribute
 from retro_env.agents.policies.policy import read_policy
 from retro_env.control.registry import Entry, entries
+from retro_env.spaces.attributes import ATTRIBUTES
 from retro_env.training import evaluate, train
 from retro_env.training.evaluation import executor
 from retro_env.training.evaluation.executor import Executor
@@ -80,7 +81,7 @@ def test_a_cluster_without_workers_is_reported_before_a_run_is_made(tmp_path, mo
 
 @pytest.fixture
 def registered(monkeypatch):
-    """A bot that exists only in this process, beside one that cannot be pickled."""
+    """An attribute and a bot that only this process has, and a bot that cannot be pickled."""
 
     class Sitter:
         def __call__(self, sight):
@@ -89,6 +90,8 @@ def registered(monkeypatch):
     class Locked(Sitter):
         lock = threading.Lock()
 
+    monkeypatch.setitem(ATTRIBUTES, "lead", None)  # so that it is taken out afterwards
+    register_attribute("lead", lambda sight: sight.percept.me.energy - 50.0, -100, 100)
     for name, bot in (("sitter", Sitter), ("locked", Locked)):
         monkeypatch.setitem(entries("bot"), name, Entry(python_bot(bot), ""))
 
@@ -100,7 +103,9 @@ def test_runs_are_the_same_in_any_process(cluster, registered, tmp_path, monkeyp
     places = {"here": {"workers": 1}, "local": {}, "away": {"scheduler": cluster.scheduler_address}}
     weights = []
     for name, place in places.items():
-        runs = train(name, seed=[0, 1], opponent=opponents, **place, **TINY)
+        runs = train(
+            name, seed=[0, 1], opponent=opponents, attributes="lead,distance", **place, **TINY
+        )
         weights.append([read_policy(run).arrays() for run in runs])
     np.testing.assert_equal(weights[1:], [weights[0]] * 2)
     match = {"policy": runs[0], "opponent": opponents[0], "battles": 2, "rounds": 2}

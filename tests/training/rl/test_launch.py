@@ -143,6 +143,7 @@ def test_a_sweep_gets_runs_that_work_as_paths(tmp_path, monkeypatch):
         ({"save_every": float("nan")}, "save_every"),
         ({"width": "wide"}, "Cannot read width"),
         ({"out": "ppo_league"}, "already names a bot.*runs/ppo_league"),
+        ({"out": "Walls+linear"}, "already names a bot"),
         ({"out": "x" * 300}, "Cannot write"),
         ({"out": "mistyped", "resume": True}, "no run to resume"),
     ],

@@ -1,14 +1,17 @@
 """A run means the same thing wherever and however it goes on."""
 
 import json
+import shlex
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from retro_env.agents.policies.policy import read_policy
 from retro_env.training import evaluate, train
+from retro_env.training.cli.app import build
 from retro_env.training.rl.run import Run
 
 RELEASED = Path(__file__).parents[2] / "released/files"
@@ -47,7 +50,8 @@ def contents(run):
 def test_a_run_holds_its_opponents(move_away):
     shutil.copytree(RELEASED / "raw", "runs/a")
     shutil.copytree(RELEASED / "evolved", "my guns")
-    opponents = ["runs/a", "walls+my guns", "my guns/genome.json", "spinner"]
+    shutil.copy(train("source", **TINY).checkpoint, "model.zip")
+    opponents = ["runs/a", "walls+my guns", "my guns", "model.zip", "spinner"]
     run = train("runs/b", opponent=opponents, league=True, **TINY | {"steps": 256})
     expected = scores(run, opponents)
     run = move_away(run)
@@ -144,6 +148,18 @@ def test_resuming_never_loses_or_misreads_a_policy(meddle, message):
     with pytest.raises((ValueError, OSError), match=message):
         train(run, resume=True, steps=512)
     assert contents(run) == before
+
+
+def test_the_recorded_command_makes_the_same_run():
+    choices = {"reward": {"hits": 1, "wall_hits": -0.1}, "width": (600, 900), "greedy": True}
+    run = train(
+        "a", attributes=["distance", "gun_heat"], opponent="self", battles=1, **choices, **TINY
+    )
+    assert run.evaluation[0].opponent == "orbiter+linear"
+    words = [*shlex.split(run.read_config().command)[1:], "--out", "b", "--battles", "0"]
+    CliRunner().invoke(build(), words, catch_exceptions=False)
+    assert Run("b").read_config().choices() == run.read_config().choices()
+    np.testing.assert_equal(read_policy("b").arrays(), read_policy(run).arrays())
 
 
 def test_resuming_adds_no_seed():

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from retro_env.training.cli import options
 from retro_env.training.cli.output import note
-from retro_env.training.files import require_new
+from retro_env.training.files import check_file
 
 
 def _setting(text: str) -> Any:
@@ -32,13 +32,12 @@ def export(
 ) -> None:
     """Turn an SB3 model into a policy file, without running any pickle in it.
 
-    Example: retro export model.zip --out policy.npz
+    Examples:
+      retro export model.zip --out policy.npz
     """
     from retro_env.training import export as write
 
-    path = (out or model.with_suffix(".npz")).expanduser()
-    if not force:
-        require_new(path, options.FORCE_ADVICE)
+    path = check_file(out or model.with_suffix(".npz"), force)
     given = {"frame_skip": frame_skip, "episode": episode, "movement": movement, "power": power}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if attributes:

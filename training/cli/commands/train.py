@@ -74,20 +74,30 @@ def train(
         str | None, _setting("RetroDuel-v0, RetroAim-v0 or RetroDodge-v0.", "RetroDuel-v0")
     ] = None,
     opponent: Annotated[
-        list[str] | None, _setting("A bot. Repeat it to draw from several.", "orbiter+linear")
+        list[str] | None,
+        _setting("A player, or 'self'. Repeat it to draw from several.", "orbiter+linear"),
     ] = None,
     attributes: Annotated[
         str | None, _setting("What it observes: a set, or names with commas.", "targeting")
     ] = None,
     actions: Annotated[str | None, _setting("tactical or raw.", "tactical")] = None,
     radar: Annotated[str | None, _setting("lock or manual.", "lock")] = None,
-    reward: Annotated[str | None, _setting("score, sparse, hits or hits-taken.", "score")] = None,
+    reward: Annotated[
+        str | None,
+        _setting(
+            "score, sparse, hits, hits-taken, or weights like hits=1,wall_hits=-0.1.", "score"
+        ),
+    ] = None,
     episode: Annotated[str | None, _setting("round or battle.", "round")] = None,
     rounds: Annotated[int | None, _setting("Rounds in a battle.", "35; 12 in a league")] = None,
     frame_skip: Annotated[int | None, _setting("Ticks in a step.", "1; SAC 8")] = None,
     max_ticks: Annotated[int | None, _setting("A round's time limit.", "10000")] = None,
-    width: Annotated[str | None, _setting("The field's width.", "800", "NUMBER")] = None,
-    height: Annotated[str | None, _setting("The field's height.", "600", "NUMBER")] = None,
+    width: Annotated[
+        str | None, _setting("The field's width, or a range like 600,1200.", "800", "NUMBER")
+    ] = None,
+    height: Annotated[
+        str | None, _setting("The field's height, or a range.", "600", "NUMBER")
+    ] = None,
     movement: Annotated[str | None, _setting("What drives in RetroAim-v0.", "orbiter")] = None,
     power: Annotated[float | None, _setting("The bullets' power in RetroAim-v0.", "2")] = None,
     layers: Annotated[str | None, _tuning("The hidden layers' sizes.", "64,64", "N,N")] = None,
