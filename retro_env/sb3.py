@@ -185,7 +185,7 @@ def make_vec_env(
 ) -> Any:
     """SB3's function of this name, with the same arguments, but many times faster for our envs.
 
-    It gives a `RetroVecEnv`, in which env i is seeded with `seed + start_index + i`. Settings go in
+    It gives a `RetroVecEnv`, in which env i is seeded with `seed + i`. Settings go in
     `env_kwargs`, or as further keywords. Where each env must be an object of its own (for another
     project's id, a wrapper, a VecEnv class or Monitor's options), SB3's own function does the work.
     """
@@ -199,8 +199,7 @@ def make_vec_env(
         if not any(one_by_one):
             env = RetroVecEnv(n_envs, **ENV_SETTINGS[env_id] | settings)
             if seed is not None:
-                state_from(seed)  # refuses a bad one before it is added to
-                env.seed(seed + start_index)
+                env.seed(seed)
                 env.action_space.seed(seed + start_index)
             return env
     if isinstance(env_id, str) and env_id.startswith("Retro"):

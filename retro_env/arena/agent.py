@@ -79,7 +79,8 @@ def step_begins(sight: Sight, clock: StepClock, interface: Interface) -> bool:
 
 @kernel
 def round_is_over(sight: Sight) -> bool:
-    return sight.percept.won or sight.percept.lost
+    percept = sight.percept
+    return percept.won or percept.lost or 0 < sight.max_ticks == percept.tick
 
 
 def ask_python(sight: Sight, mind: Mind, request: Request, parameters: PythonParameters) -> None:

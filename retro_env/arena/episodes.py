@@ -78,5 +78,5 @@ def start(batch: BatchState, duel: int) -> None:
     for side in range(2):
         sight = sight_of(batch.seats[side], duel)
         sight.percept.width, sight.percept.height = env.world.width, env.world.height
-        sight.percept.round = env.round
+        sight.percept.round, sight.max_ticks = env.round, batch.max_ticks
         sight.enemy_handicap = START_ENERGY - env.world.tanks[1 - side].start_energy

@@ -4,13 +4,14 @@ from retro_env.control.aiming import aim_at, lock_radar, operate_gun, prepare_sh
 from retro_env.control.mind import AIMS, RAW, STEERS, Mind
 from retro_env.control.steering import steer
 from retro_env.jit.annotations import Block
-from retro_env.jit.arithmetic import where
+from retro_env.jit.arithmetic import clamp, where
 from retro_env.jit.block_records import BLOCK_SIZE
 from retro_env.jit.blocks import anywhere, at_lane, block_viewer, lanes_where, masked
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import address_of, assign, call, clear, viewer, wipe
 from retro_env.jit.records import Record, array
 from retro_env.sight.state import Sight
+from retro_env.sim.rules import MAX_POWER
 
 SLOTS = 4
 MOVEMENT, POWER, AIM, PILOT = range(SLOTS)
@@ -121,7 +122,9 @@ def think(seat: Seat, sight: Block[Sight], mind: Block[Mind]) -> None:
         steer(sight, masked(mind.command, mind.course.direction != 0.0), mind.course)
     if anywhere(mind, mind.prepares):
         prepare_shot(sight, masked(mind, mind.prepares), mind.power)
-    run_parts(seat, POWER, sight, mind)
+    if seat.filled[POWER]:
+        run_parts(seat, POWER, sight, mind)
+        mind.shot.power = clamp(mind.shot.power, 0.0, MAX_POWER)  # or its bullet might never arrive
     run_parts(seat, AIM, sight, masked(mind, mind.watchful | mind.shot.soon))
     run_parts(seat, PILOT, sight, mind)
 

@@ -71,6 +71,7 @@ class Sight(BlockRecord):
         enemy_gun_heat: Worked out from the shots detected.
         enemy_energy: What the next scan shows, unless the enemy fires, hits a wall or is drained.
         enemy_handicap: How far below 100 a scenario set the enemy's energy for this round.
+        max_ticks: The tick at which this round is cut short, or 0 if it has no limit.
         enemy_velocity: At the latest scan, kept to recognise a wall hit.
         own_energy: Ours in this tick, kept to recognise the inactivity drain.
         draining: Whether inactivity cost us energy in this tick.
@@ -88,6 +89,7 @@ class Sight(BlockRecord):
     enemy_gun_heat: float
     enemy_energy: float
     enemy_handicap: float
+    max_ticks: int
     enemy_velocity: float
     own_energy: float
     draining: bool

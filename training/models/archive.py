@@ -61,13 +61,13 @@ def _space(saved: dict[str, Any]) -> spaces.Space:
     return space
 
 
-def _observations(saved: dict[str, Any] | None, space: spaces.Space) -> Array | None:
+def _values(saved: dict[str, Any] | None) -> Array | None:
     """A pickled array's bytes, found by listing the pickle's opcodes."""
     if saved is None:
         return None
     opcodes = pickletools.genops(base64.b64decode(saved[PICKLE]))
     data = max((each for _, each, _ in opcodes if isinstance(each, bytes | bytearray)), key=len)
-    return np.frombuffer(data, np.float32).reshape(-1, *space.shape or ())
+    return np.frombuffer(data, np.float32)
 
 
 def _argument(name: str, value: Any) -> Any:
@@ -99,10 +99,8 @@ class SavedModel:
     def __init__(self, data: dict[str, Any], tensors: dict[str, torch.Tensor]) -> None:
         self.observation_space = _space(data["observation_space"])
         self.action_space = _space(data["action_space"])
-        self._last_obs = _observations(data.get("_last_obs"), self.observation_space)
-        self._last_original_obs = _observations(
-            data.get("_last_original_obs"), self.observation_space
-        )
+        self._last_obs = _values(data.get("_last_obs"))
+        self._last_original_obs = _values(data.get("_last_original_obs"))
         self.policy_kwargs = {
             name: _argument(name, value)
             for name, value in data["policy_kwargs"].items()

@@ -105,7 +105,9 @@ def _without_env(model: Any, keywords: dict[str, Any]) -> TrainingEnv:
             "with, or env=. For a .zip, `retro export` takes these settings too."
         )
     seen = getattr(model, "_last_obs", None)
-    altered = seen is not None and not _could_be_observed(seen[:, -single.shape[0] :], settings)
+    if seen is not None:
+        seen = seen.reshape(-1, frames, len(settings.observed))[:, -1]
+    altered = seen is not None and not _could_be_observed(seen, settings)
     if altered or _was_normalised(model):
         raise ValueError(
             "it was trained under VecNormalize or another observation wrapper, which SB3 does not "

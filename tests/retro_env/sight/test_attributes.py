@@ -12,8 +12,10 @@ from retro_env.jit.records import new
 from retro_env.sight.escape import LEAST_MEA, escape_angles
 from retro_env.sim.duel import tank_states
 from retro_env.sim.percept import Percept
-from retro_env.spaces.attributes import PERCEPTUAL, RANGES, TARGETING, find_attributes
+from retro_env.spaces.attributes import HINTS, NAMES, PERCEPTUAL, RANGES, find_attributes
 from retro_env.spaces.observation import observe, select
+
+FIELD = new(Percept, width=800, height=600)
 
 
 def wrap(angle):
@@ -65,51 +67,127 @@ def to_wall(tank, sign):
     return np.min((np.where(step > 0, (782, 582), 18) - tank[:2]) / (step + 1e-15))
 
 
-@pytest.mark.parametrize(("prefix", "seat"), [("own", 0), ("enemy", 1)])
-def test_a_tanks_attributes_follow_from_its_true_motion(prefix, seat):
-    env = gym.make("RetroDuel-v0", opponent="wanderer+linear").unwrapped
-    env.reset(seed=1)
-    sizes, history, steady = np.array([RANGES[name][1] for name in TARGETING]), [], 0
-    for tick in range(1, 220):
-        observation = env.step([0 if tick % 37 < 4 else 2, 2, 10, 5])[0] * sizes
-        tanks = tank_states(env.arena.envs[0].world)
-        target, shooter = tanks[seat], tanks[1 - seat]
+MEASURED = [name for name in NAMES if name not in HINTS]  # the hints are a bot's opinions
+
+
+class Truth:
+    """One tank as the other's target, worked out from the simulator's states alone."""
+
+    def __init__(self):
+        self.history, self.direction, self.steady, self.straight = [], 1.0, 0, 0
+
+    def attributes(self, target, shooter, speed):
         bearing = math.atan2(target.x - shooter.x, target.y - shooter.y)
-        gain = abs(target.velocity) - abs(history[-1][0].velocity) if history else 0
-        steady = 0 if gain < -1e-6 else steady + 1
-        seen = {
-            name.removeprefix(f"{prefix}_"): value
-            for name, value in zip(TARGETING, observation, strict=True)
-        }
-        history.append((target, shooter, seen))
-        if tick < 110:
-            continue
-        lateral, distance = (
-            target.velocity * math.sin(target.heading - bearing),
-            math.dist(target[:2], shooter[:2]),
+        lateral = target.velocity * math.sin(target.heading - bearing)
+        before = self.history[-1][0] if self.history else target
+        gain, direction = (
+            abs(target.velocity) - abs(before.velocity),
+            np.sign(round(lateral, 6)) or self.direction,
         )
-        expected = {
-            "distance": distance,
-            "flight_time": distance / 14,
+        self.steady = 0 if gain < -1e-6 else self.steady + 1
+        self.straight = self.straight + 1 if direction == self.direction else 0
+        self.direction, gap = direction, np.subtract(target[:2], shooter[:2])
+        meas = escape_angles(FIELD, *shooter[:2], *gap, speed, direction, abs(lateral))
+        self.history.append((target, shooter, speed, direction, meas))
+        return {
+            "flight_time": np.hypot(*gap) / speed,
             "lateral_velocity": abs(lateral),
             "advancing_velocity": -target.velocity * math.cos(target.heading - bearing),
-            "acceleration": max(gain, -2),
-            "since_deceleration": min(steady, 64),
-            "direction": np.sign(round(lateral, 6)) or seen["direction"],
-            "turn_rate": wrap(target.heading - history[-2][0].heading) * seen["direction"],
-            "wall_ahead": min(to_wall(target, 1), 600),
-            "wall_behind": min(to_wall(target, -1), 600),
+            "acceleration": gain,
+            "forward_mea": meas[0],
+            "reverse_mea": meas[1],
+            "since_deceleration": self.steady,
+            "since_reversal": self.straight,
+            "guess_factor": self.factor(next(self.arrived(), None)),
+            "direction": direction,
+            "velocity": target.velocity,
+            "speed": abs(target.velocity),
+            "heading_sin": math.sin(target.heading - bearing),
+            "heading_cos": math.cos(target.heading - bearing),
+            "turn_rate": wrap(target.heading - before.heading) * direction,
+            "wall_ahead": to_wall(target, 1),
+            "wall_behind": to_wall(target, -1),
+            "wall_distance": min(target.x, target.y, 800 - target.x, 600 - target.y) - 18,
             "energy": target.energy,
+            "mea_ahead": meas[int(direction < 0 and abs(lateral) < 1e-6)],
+            "mea_behind": meas[int(direction > 0 or abs(lateral) >= 1e-6)],
+            "x": target.x / 800,
+            "y": target.y / 600,
+            "heading": target.heading,
+            "dx": math.sin(target.heading),
+            "dy": math.cos(target.heading),
         }
-        # The latest wave to have reached it started where the shooter stood a tick after aiming.
-        age = next(a for a in range(2, 99) if 14 * a >= math.dist(history[-a][1][:2], target[:2]))
-        (then, _, wave), source = history[-age - 1], history[-age][1]
-        aim, now = (math.atan2(tank.x - source.x, tank.y - source.y) for tank in (then, target))
-        offset = wrap(now - aim) * wave["direction"]
-        expected["guess_factor"] = np.clip(
-            offset / wave["forward_mea" if offset > 0 else "reverse_mea"], -1, 1
-        )
-        assert {name: seen[name] for name in expected} == pytest.approx(expected, abs=2e-3)
+
+    def left(self, aimed):
+        """Ticks until a wave arrives. It starts where the shooter stood a tick after aiming."""
+        gap = math.dist(self.history[aimed + 1][1][:2], self.history[-1][0][:2])
+        return gap / self.history[aimed][2] - (len(self.history) - 1 - aimed)
+
+    def arrived(self):
+        return (aimed for aimed in range(len(self.history) - 3, -1, -1) if self.left(aimed) <= 0)
+
+    def factor(self, aimed):
+        if aimed is None:
+            return 0
+        (then, _, _, direction, meas), source = self.history[aimed], self.history[aimed + 1][1]
+        aim, now = (math.atan2(t.x - source.x, t.y - source.y) for t in (then, self.history[-1][0]))
+        offset = wrap(now - aim) * direction
+        return offset / meas[int(offset < 0)]
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_every_attribute_follows_from_the_true_state(seed):
+    env = gym.make("RetroDuel-v0", opponent="wanderer+linear", attributes=MEASURED).unwrapped
+    env.reset(seed=seed)
+    lows, highs = np.transpose([RANGES[name] for name in MEASURED])
+    world, own, enemy, shots, varied = env.arena.envs[0].world, Truth(), Truth(), [], []
+    for tick in range(260):
+        action = [0 if tick % 37 == 0 else 1 if tick % 50 < 6 else 2, 2, 10, 5]
+        observation = env.step(action)[0] * highs
+        tanks, bullets = tank_states(world), world.bullets[: world.bullet_count]
+        expected = {}
+        for prefix, truth, pair in (("own", own, tanks), ("enemy", enemy, tanks[::-1])):
+            expected |= {f"{prefix}_{k}": v for k, v in truth.attributes(*pair, 14.0).items()}
+        if world.tanks[1].shots > len(shots):
+            shots.append(tick - 2)
+        flying = set(bullets["shot"][bullets["owner"] == 1].tolist())
+        waves = [t for number, t in enumerate(shots) if number in flying and own.left(t) > -18 / 14]
+        for number, aimed in enumerate([*sorted(waves, key=own.left), None, None][:2]):
+            values = (60, 0, 0, 0)
+            if aimed is not None:
+                values = (
+                    own.left(aimed),
+                    own.factor(aimed),
+                    2,
+                    own.history[aimed][3] * own.direction,
+                )
+            names = (
+                f"wave_{number}_{key}" for key in ("arrival", "guess_factor", "power", "direction")
+            )
+            expected |= dict(zip(names, values, strict=True))
+        bearing = math.atan2(tanks[1].x - tanks[0].x, tanks[1].y - tanks[0].y)
+        expected |= {
+            "distance": math.dist(tanks[0][:2], tanks[1][:2]),
+            "gun_heat": tanks[0].gun_heat,
+            "enemy_gun_heat": tanks[1].gun_heat,
+            "gun_bearing": wrap(bearing - tanks[0].gun_heading),
+            "radar_bearing": wrap(bearing - tanks[0].radar_heading),
+            "scan_age": 0,
+            "hit_rate": world.tanks[0].hits / max(world.tanks[0].shots, 1),
+            "enemy_hit_rate": world.tanks[1].hits / max(world.tanks[1].shots, 1),
+            "field_width": 800,
+            "field_height": 600,
+        }
+        if tick >= 130:  # before the first scan, the enemy's past is not known
+            true = np.clip([expected[name] for name in MEASURED], lows, highs)
+            wrong = [
+                name
+                for name, error in zip(MEASURED, abs(observation - true) / highs, strict=True)
+                if error > 1e-3
+            ]
+            assert not wrong, tick
+            varied.append(true)
+    assert (np.ptp(varied, axis=0) > 0).sum() >= len(MEASURED) - 7
 
 
 def perceptual_after(earlier_velocity):
