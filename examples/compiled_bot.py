@@ -1,10 +1,20 @@
 """A movement and a gun that are compiled into the step, and mix with every other."""
 
-import retro_env
-from retro_env import Gun, Mind, Part, Record, Sight
-from retro_env.control.aiming import aim_at
-from retro_env.control.steering import approach_for, keep_orbit
-from retro_env.sight.state import wave_of
+from retro_env import play_battles
+from retro_env.bots import (
+    Gun,
+    Mind,
+    Part,
+    Record,
+    Sight,
+    aim_at,
+    approach_for,
+    keep_orbit,
+    new,
+    register_gun,
+    register_movement,
+    wave_of,
+)
 
 
 def flincher(sight: Sight, mind: Mind) -> None:
@@ -19,16 +29,22 @@ class Average(Record):
     guess_factor: float
 
 
-def averager(sight: Sight, mind: Mind, average: Average) -> None:
+class Tuning(Record):
+    """Its parameters, which all duels share."""
+
+    rate: float
+
+
+def averager(sight: Sight, mind: Mind, average: Average, tuning: Tuning) -> None:
     """Fires at the enemy's average GuessFactor."""
     current = wave_of(sight.enemy, sight.percept.tick).guess_factor
-    average.guess_factor += 0.01 * (current - average.guess_factor)
+    average.guess_factor += tuning.rate * (current - average.guess_factor)
     aim_at(sight, mind, average.guess_factor)
 
 
-retro_env.register_movement("flincher", Part(flincher))
-retro_env.register_gun("averager", Gun(Part(averager), power=1.9))
+register_movement("flincher", Part(flincher))
+register_gun("averager", Gun(Part(averager, new(Tuning, rate=0.01)), power=1.9))
 
 if __name__ == "__main__":
-    battles = retro_env.play_battles("flincher+averager", "walls+head-on", seeds=range(8))
+    battles = play_battles("flincher+averager", "walls+head-on", seeds=range(8))
     print(f"{battles.wins.sum()} rounds won, and {battles.losses.sum()} lost")

@@ -2,6 +2,7 @@
 
 from retro_env.control.mind import Mind
 from retro_env.control.steering import rotate
+from retro_env.jit.annotations import Block, Bools, Floats, MaybeBlock
 from retro_env.jit.arithmetic import clamp, copysign, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign
@@ -18,7 +19,7 @@ RADAR_OVERSHOOT = 17.0  # pixels; the two tanks move at most 16 apart in a tick
 
 
 @kernel
-def effect(sight: Sight, command: CommandRecord) -> tuple[float, float]:
+def effect(sight: MaybeBlock[Sight], command: MaybeBlock[CommandRecord]) -> tuple[Floats, Floats]:
     """The next velocity and this tick's turn."""
     velocity = sight.percept.me.velocity
     limit = rules.turn_limit(velocity)
@@ -27,7 +28,9 @@ def effect(sight: Sight, command: CommandRecord) -> tuple[float, float]:
 
 
 @kernel
-def start_shot(sight: Sight, mind: Mind, step_x: float, step_y: float) -> None:
+def start_shot(
+    sight: MaybeBlock[Sight], mind: MaybeBlock[Mind], step_x: Floats, step_y: Floats
+) -> None:
     """Start a shot from one step away from where we stand."""
     shot = mind.shot
     shot.x, shot.y = sight.percept.me.x + step_x, sight.percept.me.y + step_y
@@ -38,7 +41,7 @@ def start_shot(sight: Sight, mind: Mind, step_x: float, step_y: float) -> None:
 
 
 @routine
-def prepare_shot(sight: Sight, mind: Mind, power: float) -> None:
+def prepare_shot(sight: MaybeBlock[Sight], mind: MaybeBlock[Mind], power: Floats) -> None:
     """Call once the movement is decided, since the shot starts where that takes us."""
     percept, command, shot = sight.percept, mind.command, mind.shot
     me, seen = percept.me, sight.scan_age < STALE_SCAN
@@ -52,7 +55,7 @@ def prepare_shot(sight: Sight, mind: Mind, power: float) -> None:
 
 
 @kernel
-def firing(sight: Sight, mind: Mind) -> bool:
+def firing(sight: MaybeBlock[Sight], mind: MaybeBlock[Mind]) -> Bools:
     """Whether the shot prepared a tick ago leaves now."""
     error = abs(relative(mind.aimed_heading - sight.percept.gun_heading)) * sight.distance
     return (mind.aimed_power > 0.0) & (sight.percept.gun_heat == 0.0) & (error < ON_AIM)
@@ -67,33 +70,33 @@ def shot_wave(sight: Sight, mind: Mind, wave: Wave) -> None:
 
 
 @kernel
-def aim_on(wave: Wave, mind: Mind, factor: float) -> None:
+def aim_on(wave: MaybeBlock[Wave], mind: MaybeBlock[Mind], factor: Floats) -> None:
     """Aim at a GuessFactor of a `shot_wave`."""
     mind.shot.heading = mind.shot.bearing + wave.direction * offset_of_factor(wave, factor)
 
 
 @kernel
-def factor_scale(wave: Wave, mind: Mind) -> float:
+def factor_scale(wave: MaybeBlock[Wave], mind: MaybeBlock[Mind]) -> Floats:
     """A cheap stand-in for `shot_wave`: escape angles grow with the flight time."""
     return wave.speed / rules.bullet_speed(mind.shot.power)
 
 
 @kernel
-def aim_at(sight: Sight, mind: Mind, factor: float) -> None:
+def aim_at(sight: MaybeBlock[Sight], mind: MaybeBlock[Mind], factor: Floats) -> None:
     """Aim the next shot at a GuessFactor: 0 is head-on, and 1 is as far ahead as it can get."""
     wave = wave_of(sight.enemy, sight.percept.tick)
     aim_on(wave, mind, factor * factor_scale(wave, mind))
 
 
 @kernel
-def note_lead(sight: Sight, mind: Mind) -> None:
+def note_lead(sight: Block[Sight], mind: Block[Mind]) -> None:
     shot = mind.shot
     lead = relative(shot.heading - shot.bearing) * sight.enemy.direction
     mind.lead = where(shot.due, lead, mind.lead)
 
 
 @kernel
-def operate_gun(sight: Sight, mind: Mind) -> None:
+def operate_gun(sight: Block[Sight], mind: Block[Mind]) -> None:
     """Fire the shot that was prepared a tick ago, and turn to the next."""
     shot = mind.shot
     mind.command.fire = firing(sight, mind) * mind.aimed_power
@@ -103,7 +106,7 @@ def operate_gun(sight: Sight, mind: Mind) -> None:
 
 
 @kernel
-def lock_radar(sight: Sight, mind: Mind) -> None:
+def lock_radar(sight: Block[Sight], mind: Block[Mind]) -> None:
     """Sweep across the enemy every tick; without a scan, spin until it is found."""
     turn = relative(sight.bearing - sight.percept.radar_heading)
     steered = sight.percept.scanned | (sight.percept.tick == 0)

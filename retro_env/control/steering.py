@@ -1,6 +1,7 @@
 """Driving without trigonometry. The kernels that take lanes also serve movement prediction."""
 
 from retro_env.control.mind import Course, Mind
+from retro_env.jit.annotations import Floats, MaybeBlock
 from retro_env.jit.arithmetic import clamp, copysign, fma, sqrt
 from retro_env.jit.decorators import kernel, routine
 from retro_env.sight.state import Sight
@@ -16,11 +17,17 @@ FAR = 1000.0
 
 @kernel
 def orbit_course(
-    percept: Percept, x: float, y: float, dx: float, dy: float, direction: float, approach: float
-) -> tuple[float, float]:
+    percept: MaybeBlock[Percept],
+    x: Floats,
+    y: Floats,
+    dx: Floats,
+    dy: Floats,
+    direction: Floats,
+    approach: Floats,
+) -> tuple[Floats, Floats]:
     """The unit vector to drive along from (x, y), round a centre that lies towards (dx, dy).
 
-    `approach` is the sine of the attack angle. Takes scalars or lanes.
+    `approach` is the sine of the attack angle.
     """
     across, towards = STICK * sqrt(1.0 - approach * approach) * direction, STICK * approach
     stick_x, stick_y = fma(dx, towards, -dy * across), fma(dy, towards, dx * across)
@@ -29,18 +36,20 @@ def orbit_course(
 
 
 @kernel
-def gear_and_turn(dx: float, dy: float, course_x: float, course_y: float) -> tuple[float, float]:
+def gear_and_turn(
+    dx: Floats, dy: Floats, course_x: Floats, course_y: Floats
+) -> tuple[Floats, Floats]:
     """The gear (1 or -1) and the turn that put the nearer end of a tank on a course.
 
-    The turn is given as its sine, which is within 0.5% of any that a tick allows. Scalars or lanes.
+    The turn is given as its sine, which is within 0.5% of any that a tick allows.
     """
     gear = copysign(1.0, fma(dx, course_x, dy * course_y))
     return gear, gear * fma(course_x, dy, -course_y * dx)
 
 
 @kernel
-def rotate(dx: float, dy: float, turn: float) -> tuple[float, float]:
-    """A heading's vector after one tick's turn, by series. Takes scalars or lanes."""
+def rotate(dx: Floats, dy: Floats, turn: Floats) -> tuple[Floats, Floats]:
+    """A heading's vector after one tick's turn, by series."""
     square = turn * turn
     sine, cosine = fma(turn * square, -1.0 / 6.0, turn), fma(square, -0.5, 1.0)
     return fma(dx, cosine, dy * sine), fma(dy, cosine, -dx * sine)
@@ -48,7 +57,11 @@ def rotate(dx: float, dy: float, turn: float) -> tuple[float, float]:
 
 @kernel
 def drive_along(
-    sight: Sight, command: CommandRecord, course_x: float, course_y: float, speed: float
+    sight: MaybeBlock[Sight],
+    command: MaybeBlock[CommandRecord],
+    course_x: Floats,
+    course_y: Floats,
+    speed: Floats,
 ) -> None:
     """Drive along a unit vector, in reverse if that takes less turning."""
     gear, command.turn = gear_and_turn(sight.percept.me.dx, sight.percept.me.dy, course_x, course_y)
@@ -57,11 +70,11 @@ def drive_along(
 
 @kernel
 def orbit(
-    sight: Sight,
-    command: CommandRecord,
-    direction: float,
-    approach: float,
-    speed: float = MAX_SPEED,
+    sight: MaybeBlock[Sight],
+    command: MaybeBlock[CommandRecord],
+    direction: Floats,
+    approach: Floats,
+    speed: Floats = MAX_SPEED,
 ) -> None:
     """Circle the enemy, clockwise for direction 1, and slide along walls."""
     me = sight.percept.me
@@ -70,7 +83,9 @@ def orbit(
 
 
 @routine
-def steer(sight: Sight, command: CommandRecord, course: Course) -> None:
+def steer(
+    sight: MaybeBlock[Sight], command: MaybeBlock[CommandRecord], course: MaybeBlock[Course]
+) -> None:
     orbit(sight, command, course.direction, course.approach, course.speed)
 
 

@@ -1,4 +1,4 @@
-"""Annotations that say whether a kernel's argument stands for one duel or for several at once.
+"""Annotations that say whether a kernel's argument is one value, or several that act as one.
 
 A plain annotation, such as `float` or `Sight`, means one number or one record.
 """
@@ -7,7 +7,9 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 T = TypeVar("T")
 
-Lanes: TypeAlias = Annotated[Any, "lanes"]  # several numbers that act as one
-MaybeLanes: TypeAlias = Annotated[T, "one number, or lanes"]
-Block: TypeAlias = Annotated[T, "block"]  # several records that act as one, whose fields are lanes
+Lanes: TypeAlias = Annotated[Any, "lanes"]
+Floats: TypeAlias = Annotated[float, "one number, or lanes"]
+Ints: TypeAlias = Annotated[int, "one number, or lanes"]
+Bools: TypeAlias = Annotated[bool, "one number, or lanes"]
+Block: TypeAlias = Annotated[T, "block"]  # several records, each of whose fields is lanes
 MaybeBlock: TypeAlias = Annotated[T, "one record, or a block"]

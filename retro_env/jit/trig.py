@@ -2,6 +2,7 @@
 
 import math
 
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import copysign, fma, maximum, minimum, polynomial, rint, where
 from retro_env.jit.decorators import kernel
 
@@ -40,20 +41,20 @@ ARCTANGENT = (
 
 
 @kernel
-def relative(angle: float) -> float:
+def relative(angle: Floats) -> Floats:
     """The same angle, from -pi to pi: the shortest turn that has its effect."""
     return fma(rint(angle * (1.0 / math.tau)), -math.tau, angle)
 
 
 @kernel
-def absolute(angle: float) -> float:
+def absolute(angle: Floats) -> Floats:
     """An angle that is less than a turn outside 0 to 2 pi, brought inside."""
     return angle + where(angle < 0.0, math.tau, 0.0) - where(angle >= math.tau, math.tau, 0.0)
 
 
 @kernel
-def sincos(angle: float) -> tuple[float, float]:
-    """The unit vector of a heading. Takes scalars or lanes."""
+def sincos(angle: Floats) -> tuple[Floats, Floats]:
+    """The unit vector of a heading."""
     quarters = rint(angle * (1.0 / QUARTER_TURN))
     rest = fma(quarters, -QUARTER_TURN_REST, fma(quarters, -QUARTER_TURN, angle))
     square = rest * rest
@@ -65,8 +66,8 @@ def sincos(angle: float) -> tuple[float, float]:
 
 
 @kernel
-def angle_of(x: float, y: float) -> float:
-    """The heading of a vector, from -pi to pi. Takes scalars or lanes."""
+def angle_of(x: Floats, y: Floats) -> Floats:
+    """The heading of a vector, from -pi to pi."""
     across, along = abs(x), abs(y)
     low, high = minimum(across, along), maximum(maximum(across, along), 1e-30)
     steep = low > TAN_EIGHTH_PI * high
@@ -79,6 +80,6 @@ def angle_of(x: float, y: float) -> float:
 
 
 @kernel
-def heading_of(x: float, y: float) -> float:
+def heading_of(x: Floats, y: Floats) -> Floats:
     """The heading of a vector, from 0 to 2 pi."""
     return absolute(angle_of(x, y))

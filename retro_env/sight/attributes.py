@@ -3,6 +3,7 @@
 import math
 from typing import Annotated
 
+from retro_env.jit.annotations import Block
 from retro_env.jit.arithmetic import copysign, minimum, where
 from retro_env.jit.blocks import as_block, columns, write_rows
 from retro_env.jit.decorators import kernel
@@ -95,7 +96,9 @@ targeting_columns = columns(Targeting)
 
 
 @kernel
-def measure_tank(out: TankAttributes, percept: Percept, track: Track, body: Body) -> None:
+def measure_tank(
+    out: Block[TankAttributes], percept: Block[Percept], track: Block[Track], body: Block[Body]
+) -> None:
     wave = wave_of(track, percept.tick)
     out.flight_time, out.lateral_velocity = wave.flight_time, wave.lateral_velocity
     out.advancing_velocity, out.acceleration = wave.advancing_velocity, wave.acceleration
@@ -110,7 +113,7 @@ def measure_tank(out: TankAttributes, percept: Percept, track: Track, body: Body
 
 
 @kernel
-def measure_wave(out: WaveAttributes, sight: Sight, index: int) -> None:
+def measure_wave(out: Block[WaveAttributes], sight: Block[Sight], index: int) -> None:
     wave, there = sight.incoming[index], index < sight.incoming_count
     x, y = to_f32(sight.percept.me.x), to_f32(sight.percept.me.y)
     out.arrival = where(there, arrival(wave, sight.percept.tick, x, y), NO_WAVE)
@@ -128,7 +131,7 @@ def measure(sight: Sight, out: Targeting) -> None:
 
 
 @kernel
-def measure_block(sight: Sight, out: Targeting) -> None:
+def measure_block(sight: Block[Sight], out: Block[Targeting]) -> None:
     """`measure`, into `targeting_columns`."""
     percept = sight.percept
     me, enemy = percept.me, percept.enemy

@@ -1,5 +1,6 @@
 """The enemy's shots, detected from drops in its energy, and followed until they pass."""
 
+from retro_env.jit.annotations import Block
 from retro_env.jit.arithmetic import maximum, minimum, sqrt
 from retro_env.jit.blocks import at_lane, lanes_where
 from retro_env.jit.decorators import kernel, routine
@@ -120,8 +121,7 @@ def explain_energy(sight: Sight, was_cool: bool) -> None:
 
 
 @kernel
-def detect_fire(sight: Sight) -> None:
-    """For blocks."""
+def detect_fire(sight: Block[Sight]) -> None:
     percept, heat = sight.percept, sight.enemy_gun_heat
     sight.enemy_gun_heat = maximum(heat - rules.COOLING, 0.0)
     changed = (percept.enemy.energy != sight.enemy_energy) | (percept.me.energy != sight.own_energy)

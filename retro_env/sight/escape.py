@@ -1,5 +1,6 @@
 """The precise maximum escape angle (MEA), in closed form."""
 
+from retro_env.jit.annotations import Floats, MaybeBlock
 from retro_env.jit.arithmetic import clamp, fma, maximum, sqrt, where
 from retro_env.jit.decorators import kernel
 from retro_env.jit.lanes import both_signs, halves
@@ -18,15 +19,15 @@ MEAN_SHORTFALL = LAG_FROM_REST / MAX_SPEED  # of its speed, in each of those tic
 
 @kernel
 def escape_angles(
-    percept: Percept,
-    x: float,
-    y: float,
-    gap_x: float,
-    gap_y: float,
-    bullet_speed: float,
-    direction: float,
-    lateral_speed: float,
-) -> tuple[float, float]:
+    percept: MaybeBlock[Percept],
+    x: Floats,
+    y: Floats,
+    gap_x: Floats,
+    gap_y: Floats,
+    bullet_speed: Floats,
+    direction: Floats,
+    lateral_speed: Floats,
+) -> tuple[Floats, Floats]:
     """How far round a shooter at (x, y) a target `gap` away can get, forward and in reverse.
 
     A target that needs time to reach full speed lags behind one that has it, which makes the angle

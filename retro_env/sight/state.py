@@ -1,5 +1,6 @@
 """All that a robot has worked out so far. It follows from the percepts alone."""
 
+from retro_env.jit.annotations import Ints, MaybeBlock
 from retro_env.jit.block_records import BlockRecord
 from retro_env.jit.decorators import kernel
 from retro_env.jit.records import array
@@ -97,6 +98,6 @@ class Sight(BlockRecord):
 
 
 @kernel
-def wave_of(track: Track, tick: int) -> Wave:
+def wave_of(track: MaybeBlock[Track], tick: Ints) -> MaybeBlock[Wave]:
     """The wave aimed at a tank in one of the latest 128 ticks of this round."""
     return track.waves[tick & (LOGGED_TICKS - 1)]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from retro_env.jit.annotations import Block, Lanes
 from retro_env.jit.arithmetic import clamp, copysign, maximum, sqrt, where
 from retro_env.jit.block_records import BLOCK_SIZE
 from retro_env.jit.blocks import as_block, at_lane, columns, lanes_where, write_rows
@@ -58,7 +59,7 @@ def search(sight: Sight) -> None:
 
 
 @kernel
-def follow(track: Track, body: Body, dx: float, dy: float) -> None:
+def follow(track: Block[Track], body: Block[Body], dx: Lanes, dy: Lanes) -> None:
     """(dx, dy) is the line of fire."""
     track.heading_sin = body.dx * dy - body.dy * dx
     track.heading_cos = body.dx * dx + body.dy * dy
@@ -71,8 +72,8 @@ def follow(track: Track, body: Body, dx: float, dy: float) -> None:
 
 
 @kernel
-def locate(sight: Sight) -> None:
-    """The part of sensing that every bot needs. For blocks."""
+def locate(sight: Block[Sight]) -> None:
+    """The part of sensing that every bot needs."""
     percept = sight.percept
     me, enemy = percept.me, percept.enemy
     sight.bearing = percept.bearing
@@ -96,7 +97,7 @@ def catch_up(track: Track, target: Body, tick: int) -> None:
 
 
 @kernel
-def arrive(sight: Sight, track: Track, target: Body) -> float:
+def arrive(sight: Block[Sight], track: Block[Track], target: Block[Body]) -> Lanes:
     """Count the waves that have reached the target, and give its GuessFactor on the latest."""
     tick = sight.percept.tick
     x, y, now = to_f32(target.x), to_f32(target.y), to_f32(tick)
@@ -112,7 +113,9 @@ def arrive(sight: Sight, track: Track, target: Body) -> float:
 
 
 @routine
-def launch(sight: Sight, track: Track, shooter: Body, target: Body) -> None:
+def launch(
+    sight: Block[Sight], track: Block[Track], shooter: Block[Body], target: Block[Body]
+) -> None:
     """Log this tick's wave."""
     tick, speed = sight.percept.tick, abs(target.velocity)
     wave, rows = wave_columns(track), wave_rows().ctypes.data
@@ -141,8 +144,8 @@ def launch(sight: Sight, track: Track, shooter: Body, target: Body) -> None:
 
 
 @kernel
-def follow_waves(sight: Sight) -> None:
-    """The rest of sensing, after `locate`: the enemy's fire and both tanks' waves. For blocks."""
+def follow_waves(sight: Block[Sight]) -> None:
+    """The rest of sensing, after `locate`: the enemy's fire and both tanks' waves."""
     for track in (sight.enemy, sight.own):  # the logs are too large to stay in cache
         prefetch(wave_of(track, track.in_flight + 1))
         prefetch(wave_of(track, sight.percept.tick))

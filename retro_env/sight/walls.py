@@ -1,5 +1,6 @@
 """The field's edges, as a moving tank meets them."""
 
+from retro_env.jit.annotations import Floats, MaybeBlock
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel
 from retro_env.jit.lanes import bits
@@ -9,8 +10,8 @@ from retro_env.sim.rules import HALF_TANK
 
 @kernel
 def slide(
-    along: float, across: float, low: float, high: float, reach_squared: float, turn: float
-) -> tuple[float, float]:
+    along: Floats, across: Floats, low: Floats, high: Floats, reach_squared: Floats, turn: Floats
+) -> tuple[Floats, Floats]:
     """Keep `across` within limits by moving round a circle about the origin."""
     inside = clamp(across, low, high)
     if bits(inside != across):
@@ -21,17 +22,17 @@ def slide(
 
 @kernel
 def smooth(
-    percept: Percept,
+    percept: MaybeBlock[Percept],
     margin: float,
-    centre_x: float,
-    centre_y: float,
-    x: float,
-    y: float,
-    direction: float,
-) -> tuple[float, float]:
+    centre_x: Floats,
+    centre_y: Floats,
+    x: Floats,
+    y: Floats,
+    direction: Floats,
+) -> tuple[Floats, Floats]:
     """Wall smoothing in closed form: swing (x, y) about a centre until it is `margin` inside.
 
-    (x, y) is relative to the centre, and swings clockwise for direction 1. Takes scalars or lanes.
+    (x, y) is relative to the centre, and swings clockwise for direction 1.
     """
     reach_squared = fma(x, x, y * y)
     left, right = margin - centre_x, percept.width - margin - centre_x
@@ -43,14 +44,14 @@ def smooth(
 
 
 @kernel
-def room(percept: Percept, x: float, y: float, dx: float, dy: float) -> float:
-    """How many steps of (dx, dy) take a tank at (x, y) to a wall. Takes scalars or lanes."""
+def room(percept: MaybeBlock[Percept], x: Floats, y: Floats, dx: Floats, dy: Floats) -> Floats:
+    """How many steps of (dx, dy) take a tank at (x, y) to a wall."""
     gap_x = where(dx > 0.0, percept.width - x, x) - HALF_TANK
     gap_y = where(dy > 0.0, percept.height - y, y) - HALF_TANK
     return minimum((gap_x + 1e-6) / (abs(dx) + 1e-12), (gap_y + 1e-6) / (abs(dy) + 1e-12))
 
 
 @kernel
-def wall_distance(percept: Percept, x: float, y: float) -> float:
-    """From a tank's side to the nearest wall. Takes scalars or lanes."""
+def wall_distance(percept: MaybeBlock[Percept], x: Floats, y: Floats) -> Floats:
+    """From a tank's side to the nearest wall."""
     return minimum(minimum(x, percept.width - x), minimum(y, percept.height - y)) - HALF_TANK

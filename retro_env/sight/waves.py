@@ -1,5 +1,6 @@
 """Waves, and the GuessFactors on them."""
 
+from retro_env.jit.annotations import Bools, Floats, MaybeBlock
 from retro_env.jit.arithmetic import fma, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.records import Record, f32
@@ -50,38 +51,36 @@ class Wave(Record):
 
 
 @kernel
-def power_of(wave: Wave) -> float:
+def power_of(wave: MaybeBlock[Wave]) -> Floats:
     """The power of a wave's bullet."""
     return bullet_power(wave.speed)
 
 
 @kernel
-def radius(wave: Wave, tick: float) -> float:
+def radius(wave: MaybeBlock[Wave], tick: Floats) -> Floats:
     return wave.speed * (tick - wave.tick)
 
 
 @kernel
-def squared_distance(wave: Wave, x: float, y: float) -> float:
-    """Takes scalars or lanes."""
+def squared_distance(wave: MaybeBlock[Wave], x: Floats, y: Floats) -> Floats:
     gap_x, gap_y = x - wave.x, y - wave.y
     return fma(gap_x, gap_x, gap_y * gap_y)
 
 
 @kernel
-def has_reached(wave: Wave, tick: float, x: float, y: float) -> bool:
-    """Takes scalars or lanes."""
+def has_reached(wave: MaybeBlock[Wave], tick: Floats, x: Floats, y: Floats) -> Bools:
     front = radius(wave, tick)
     return front * front >= squared_distance(wave, x, y)
 
 
 @kernel
-def arrival(wave: Wave, tick: float, x: float, y: float) -> float:
+def arrival(wave: MaybeBlock[Wave], tick: Floats, x: Floats, y: Floats) -> Floats:
     """Ticks from `tick` until the wave reaches (x, y)."""
     return sqrt(squared_distance(wave, x, y)) / wave.speed - (tick - wave.tick)
 
 
 @kernel
-def frame(wave: Wave, x: float, y: float) -> tuple[float, float]:
+def frame(wave: MaybeBlock[Wave], x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """(x, y) as the shooter saw it, not to scale: the target lies ahead and orbits to the right."""
     ahead_x, ahead_y = wave.target_x - wave.x, wave.target_y - wave.y
     x, y = x - wave.x, y - wave.y
@@ -89,31 +88,31 @@ def frame(wave: Wave, x: float, y: float) -> tuple[float, float]:
 
 
 @kernel
-def offset_at(wave: Wave, x: float, y: float) -> float:
-    """The angle from head-on to (x, y), positive in the orbit's direction. Scalars or lanes."""
+def offset_at(wave: MaybeBlock[Wave], x: Floats, y: Floats) -> Floats:
+    """The angle from head-on to (x, y), positive in the orbit's direction."""
     right, ahead = frame(wave, x, y)
     return angle_of(right, ahead)
 
 
 @kernel
-def factor_of(wave: Wave, offset: float) -> float:
+def factor_of(wave: MaybeBlock[Wave], offset: Floats) -> Floats:
     """The GuessFactor of an offset. It lies beyond 1 where the target cannot get."""
     return offset / where(offset >= 0.0, wave.forward_mea, wave.reverse_mea)
 
 
 @kernel
-def offset_of_factor(wave: Wave, factor: float) -> float:
+def offset_of_factor(wave: MaybeBlock[Wave], factor: Floats) -> Floats:
     return factor * where(factor >= 0.0, wave.forward_mea, wave.reverse_mea)
 
 
 @kernel
-def guess_factor(wave: Wave, x: float, y: float) -> float:
+def guess_factor(wave: MaybeBlock[Wave], x: Floats, y: Floats) -> Floats:
     """The GuessFactor of the point (x, y) on a wave."""
     return factor_of(wave, offset_at(wave, x, y))
 
 
 @kernel
-def set_escape_angles(wave: Wave, percept: Percept) -> None:
+def set_escape_angles(wave: MaybeBlock[Wave], percept: MaybeBlock[Percept]) -> None:
     gap_x, gap_y = wave.target_x - wave.x, wave.target_y - wave.y
     wave.forward_mea, wave.reverse_mea = escape_angles(
         percept, wave.x, wave.y, gap_x, gap_y, wave.speed, wave.direction, wave.lateral_velocity

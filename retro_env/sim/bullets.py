@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from retro_env.jit.annotations import Block, Floats, MaybeBlock
 from retro_env.jit.arithmetic import clamp, maximum, minimum, where
 from retro_env.jit.blocks import active_lanes, anywhere, at_lane, lanes_where, unmasked
 from retro_env.jit.decorators import kernel, routine
@@ -80,13 +81,13 @@ def fire(world: World, owner: int, power: float) -> None:
 
 
 @kernel
-def advance(bullet: Bullet, steps: float) -> None:
+def advance(bullet: MaybeBlock[Bullet], steps: Floats) -> None:
     bullet.x += steps * bullet.step_x
     bullet.y += steps * bullet.step_y
 
 
 @kernel
-def wall_clearance(world: World, bullet: Bullet) -> float:
+def wall_clearance(world: MaybeBlock[World], bullet: MaybeBlock[Bullet]) -> Floats:
     """After its next step, which ends it unless this is above 0."""
     x, y = bullet.x + bullet.step_x, bullet.y + bullet.step_y
     nearest = minimum(minimum(x, y), minimum(world.width - x, world.height - y))
@@ -94,7 +95,7 @@ def wall_clearance(world: World, bullet: Bullet) -> float:
 
 
 @kernel
-def enemy_clearance(world: World, bullet: Bullet) -> float:
+def enemy_clearance(world: MaybeBlock[World], bullet: MaybeBlock[Bullet]) -> Floats:
     """Likewise."""
     first, second, seconds = world.tanks[0].body, world.tanks[1].body, bullet.owner == 1
     x, y = (
@@ -184,8 +185,8 @@ def fly_in_random_order(world: World) -> None:
 
 
 @kernel
-def move_bullets(world: World) -> None:
-    """For blocks. The order matters only among the few bullets that may end in this tick."""
+def move_bullets(world: Block[World]) -> None:
+    """The order matters only among the few bullets that may end in this tick."""
     # No bullet has clearance in a tick in which two may cross.
     margin = where(world.tick >= world.next_crossing, np.inf, 0.0)
     moving, least, index = where(active_lanes(world), 1.0, 0.0), 1.0 - margin, 0

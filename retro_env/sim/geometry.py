@@ -1,12 +1,13 @@
-"""Contact tests for segments. They take scalars or lanes."""
+"""Contact tests for segments."""
 
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import maximum
 from retro_env.jit.decorators import kernel
 from retro_env.sim.rules import HALF_TANK
 
 
 @kernel
-def separation(x: float, y: float, step_x: float, step_y: float) -> float:
+def separation(x: Floats, y: Floats, step_x: Floats, step_y: Floats) -> Floats:
     """Above 0 if the segment from (x, y), relative to a tank's centre, misses its box.
 
     They touch unless one of three axes separates them: x, y, or the segment's normal.

@@ -1,5 +1,6 @@
 """Whether a radar's sweep touches the enemy."""
 
+from retro_env.jit.annotations import Block, Bools, Floats, Lanes, MaybeBlock
 from retro_env.jit.arithmetic import clamp
 from retro_env.jit.blocks import at_lane, lanes_where
 from retro_env.jit.decorators import kernel, routine
@@ -10,7 +11,7 @@ from retro_env.sim.state import Tank
 
 
 @kernel
-def swept(tank: Tank, bearing: float, x: float, y: float) -> bool:
+def swept(tank: MaybeBlock[Tank], bearing: Floats, x: Floats, y: Floats) -> Bools:
     """Whether the point (x, y) from the tank, at `bearing`, lies in this tick's sector."""
     half = tank.radar_sweep * 0.5
     within = abs(relative(bearing - tank.radar_heading + half)) <= abs(half)
@@ -29,8 +30,8 @@ def grazes(tank: Tank, x: float, y: float) -> bool:
 
 
 @kernel
-def scan(tank: Tank, enemy: Tank, x: float, y: float) -> None:
-    """For blocks. The enemy is at (x, y) from the tank."""
+def scan(tank: Block[Tank], enemy: Block[Tank], x: Lanes, y: Lanes) -> None:
+    """The enemy is at (x, y) from the tank."""
     looking, seen = tank.alive & enemy.alive & tank.moved, swept(tank, tank.bearing, x, y)
     tank.scanned = looking & seen
     for lane in lanes_where(tank, looking & (not seen)):

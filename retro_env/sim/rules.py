@@ -6,6 +6,7 @@ The origin is bottom left. Heading 0 is north and grows clockwise.
 import math
 import numbers
 
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import clamp, maximum
 from retro_env.jit.decorators import kernel
 
@@ -45,13 +46,13 @@ def check_field(width: float, height: float) -> None:
 
 
 @kernel
-def bullet_speed(power: float) -> float:
+def bullet_speed(power: Floats) -> Floats:
     """Pixels a tick."""
     return 20.0 - 3.0 * maximum(power, MIN_POWER)
 
 
 @kernel
-def bullet_power(speed: float) -> float:
+def bullet_power(speed: Floats) -> Floats:
     """The inverse of `bullet_speed`."""
     return (20.0 - speed) * (1.0 / 3.0)
 
@@ -73,13 +74,13 @@ def wall_damage(velocity: float) -> float:
 
 
 @kernel
-def turn_limit(velocity: float) -> float:
+def turn_limit(velocity: Floats) -> Floats:
     return MAX_BODY_TURN - TURN_LOST_TO_SPEED * abs(velocity)
 
 
 @kernel
-def accelerate(velocity: float, goal: float) -> float:
-    """The next velocity, for a goal of 0 or more. Takes scalars or lanes.
+def accelerate(velocity: Floats, goal: Floats) -> Floats:
+    """The next velocity, for a goal of 0 or more.
 
     A tank gains 1 a tick and brakes by 2; a tick in which it reverses is shared between the two.
     """

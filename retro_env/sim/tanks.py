@@ -2,6 +2,7 @@
 
 import math
 
+from retro_env.jit.annotations import Block, Floats, Lanes, MaybeBlock
 from retro_env.jit.arithmetic import ceil, clamp, maximum, minimum, rint, sqrt, where
 from retro_env.jit.blocks import at_lane, lanes_where
 from retro_env.jit.decorators import kernel, routine
@@ -24,7 +25,7 @@ FULL_SPEED_DISTANCE = 20.0  # from here on a tank need not brake yet
 
 
 @kernel
-def turn(world: World, tank: Tank, command: CommandRecord) -> None:
+def turn(world: Block[World], tank: Block[Tank], command: Block[CommandRecord]) -> None:
     body = tank.body
     limit = where(tank.ram_tick == world.tick - 1, 0.0, rules.turn_limit(body.velocity))
     body_turn = clamp(tank.turn, -limit, limit)
@@ -50,7 +51,7 @@ def turn(world: World, tank: Tank, command: CommandRecord) -> None:
 
 
 @kernel
-def next_velocity(velocity: float, distance: float, max_speed: float) -> float:
+def next_velocity(velocity: Floats, distance: Floats, max_speed: Floats) -> Floats:
     sign = where(distance < 0.0, -1.0, 1.0)
     distance = abs(distance)
     goal = minimum(abs(max_speed), rules.MAX_SPEED)
@@ -63,7 +64,7 @@ def next_velocity(velocity: float, distance: float, max_speed: float) -> float:
 
 
 @kernel
-def drive(tank: Tank, max_speed: float) -> None:
+def drive(tank: Block[Tank], max_speed: Lanes) -> None:
     body, distance = tank.body, tank.distance
     velocity = next_velocity(body.velocity, distance, max_speed)
     # The engine's bookkeeping, which a disabled tank coasts on.
@@ -100,7 +101,7 @@ def hit_wall(world: World, tank: Tank) -> None:
 
 
 @kernel
-def inside(position: float, side: float) -> float:
+def inside(position: Floats, side: Floats) -> Floats:
     return clamp(position, rules.HALF_TANK, side - rules.HALF_TANK)
 
 
@@ -143,14 +144,19 @@ def drain(world: World, tank: Tank) -> None:
 
 
 @kernel
-def gap_between(tank: Tank, other: Tank) -> float:
+def gap_between(tank: MaybeBlock[Tank], other: MaybeBlock[Tank]) -> Floats:
     """Of their centres, on the axis where it is greater."""
     return maximum(abs(tank.body.x - other.body.x), abs(tank.body.y - other.body.y))
 
 
 @kernel
-def move_tank(world: World, tank: Tank, other: Tank, command: CommandRecord, idle: bool) -> None:
-    """For blocks."""
+def move_tank(
+    world: Block[World],
+    tank: Block[Tank],
+    other: Block[Tank],
+    command: Block[CommandRecord],
+    idle: Lanes,
+) -> None:
     body = tank.body
     start_x, start_y = body.x, body.y
     tank.gun_heat = maximum(tank.gun_heat - rules.COOLING, 0.0)

@@ -2,6 +2,7 @@
 
 import math
 
+from retro_env.jit.annotations import Block, Bools, MaybeBlock
 from retro_env.jit.arithmetic import where
 from retro_env.jit.blocks import anywhere, at_lane, lanes_where, masked
 from retro_env.jit.decorators import kernel, routine
@@ -40,12 +41,12 @@ def start_round(world: World, random: Random) -> None:
 
 
 @kernel
-def round_over(world: World) -> bool:
+def round_over(world: MaybeBlock[World]) -> Bools:
     return not (world.tanks[0].alive & world.tanks[1].alive)
 
 
 @kernel
-def take_command(world: World, index: int, command: CommandRecord) -> None:
+def take_command(world: Block[World], index: int, command: Block[CommandRecord]) -> None:
     tank = world.tanks[index]
     able = tank.body.energy > 0.0
     tank.event_count = 0
@@ -56,7 +57,9 @@ def take_command(world: World, index: int, command: CommandRecord) -> None:
 
 
 @kernel
-def move_tanks(world: World, first_command: CommandRecord, second_command: CommandRecord) -> None:
+def move_tanks(
+    world: Block[World], first_command: Block[CommandRecord], second_command: Block[CommandRecord]
+) -> None:
     first, second = world.tanks[0], world.tanks[1]
     idle = world.idle_ticks > rules.IDLE_TICKS
     # The order of the tanks matters only if they can touch, so only then is it drawn.
@@ -73,8 +76,9 @@ def move_tanks(world: World, first_command: CommandRecord, second_command: Comma
 
 
 @kernel
-def play_tick(world: World, first_command: CommandRecord, second_command: CommandRecord) -> None:
-    """For blocks."""
+def play_tick(
+    world: Block[World], first_command: Block[CommandRecord], second_command: Block[CommandRecord]
+) -> None:
     first, second = world.tanks[0], world.tanks[1]
     for index in range(2):
         take_command(world, index, second_command if index else first_command)
@@ -94,8 +98,8 @@ def play_tick(world: World, first_command: CommandRecord, second_command: Comman
 
 
 @kernel
-def perceive(world: World, index: int, percept: Percept) -> None:
-    """Fill in what changes from tick to tick. For blocks."""
+def perceive(world: Block[World], index: int, percept: Block[Percept]) -> None:
+    """Fill in what changes from tick to tick."""
     tank, enemy = world.tanks[index], world.tanks[1 - index]
     percept.tick = world.tick
     assign(percept.me, tank.body)

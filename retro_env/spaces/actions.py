@@ -10,7 +10,7 @@ from gymnasium import spaces
 from retro_env.control.aiming import effect, factor_scale
 from retro_env.control.mind import GUESS_FACTORS, Intent, Mind
 from retro_env.control.steering import FAR, steer
-from retro_env.jit.annotations import Block, Lanes, MaybeBlock, MaybeLanes
+from retro_env.jit.annotations import Block, Floats, Lanes, MaybeBlock
 from retro_env.jit.arithmetic import clamp, copysign, rint, where
 from retro_env.jit.decorators import kernel
 from retro_env.jit.records import Array
@@ -86,7 +86,7 @@ class ActionMode:
 
 
 @kernel
-def choice(table: tuple[float, ...], number: MaybeLanes[float]) -> MaybeLanes[float]:
+def choice(table: tuple[float, ...], number: Floats) -> Floats:
     """`table[number]`."""
     value = 0.0 * number
     for index in range(len(table)):
@@ -112,8 +112,8 @@ def factor_at(number: Lanes) -> Lanes:
 def set_movement(
     sight: MaybeBlock[Sight],
     intent: MaybeBlock[Intent],
-    way: MaybeLanes[float],
-    attack: MaybeLanes[float],
+    way: Floats,
+    attack: Floats,
 ) -> None:
     """The way is relative to our direction of orbit, so mirrored situations need one answer."""
     intent.course.direction = sight.own.direction * copysign(1.0, way - 0.5)

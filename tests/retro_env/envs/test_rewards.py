@@ -30,7 +30,10 @@ def test_each_term_is_what_its_name_says():
         expected[f"{prefix}wall_hits"] = [step[side].count(HIT_WALL) for step in kinds]
         expected[f"{prefix}rams"] = [step[side].count(RAMMED) for step in kinds]
         expected[f"{prefix}energy"] = np.diff([(90, 120), *energies], axis=0)[:, side]
-    assert [name for name, values in expected.items() if not np.any(values)] in ([], ["enemy_wall_hits"])
+    assert [name for name, values in expected.items() if not np.any(values)] in (
+        [],
+        ["enemy_wall_hits"],
+    )
     for term in TERMS:
         rewards = np.array(play({term: 2})[0])
         if term in expected or term in infos[0]:

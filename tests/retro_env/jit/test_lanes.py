@@ -1,13 +1,12 @@
 """Every operator and function on lanes, against NumPy."""
 
-from retro_env.jit import blocks, lanes
 import operator
 
 import numba
 import numpy as np
 import pytest
 
-from retro_env.jit import arithmetic
+from retro_env.jit import arithmetic, blocks, lanes
 from retro_env.jit.block_records import BLOCK_SIZE, BlockArray, BlockRecord
 from retro_env.jit.blocks import block_viewer
 from retro_env.jit.lanes import (

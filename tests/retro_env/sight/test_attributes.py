@@ -138,7 +138,7 @@ class Truth:
 @pytest.mark.parametrize("seed", [1, 2])
 def test_every_attribute_follows_from_the_true_state(seed):
     env = gym.make("RetroDuel-v0", opponent="wanderer+linear", attributes=MEASURED).unwrapped
-    env.reset(seed=seed)
+    env.reset(seed=seed, options={"energy": 190})
     lows, highs = np.transpose([RANGES[name] for name in MEASURED])
     world, own, enemy, shots, varied = env.arena.envs[0].world, Truth(), Truth(), [], []
     for tick in range(260):
