@@ -16,8 +16,9 @@ from retro_env.sight.state import Sight
 from retro_env.sight.tracking import sense
 from retro_env.sim import percept as events
 from retro_env.sim import rules
-from retro_env.sim.percept import MAX_EVENTS, Body, Percept, fill
+from retro_env.sim.percept import MAX_EVENTS, Body, Percept, Projectile, fill
 from retro_env.training.wavesim import recording as columns
+from retro_env.training.wavesim.collisions import collisions_of
 from retro_env.training.wavesim.recording import AIM, POWER, Recording, X, Y
 from retro_env.training.wavesim.scoring import MISS, flights_of, landing_steps
 
@@ -44,15 +45,21 @@ def set_body(body: Body, tank: Array) -> None:
 
 
 @kernel
+def show_bullet(bullet: Projectile, tank: Array, shot: Array, steps: int) -> None:
+    dx, dy = sincos(float(shot[AIM]))
+    flown = steps * rules.bullet_speed(shot[POWER])
+    bullet.power, bullet.heading = shot[POWER], shot[AIM]
+    bullet.x, bullet.y = tank[X] + flown * dx, tank[Y] + flown * dy
+
+
+@kernel
 def add_event(percept: Percept, kind: int, tank: Array, shot: Array, steps: int) -> None:
     """Report a bullet, `steps` after `tank` fired it."""
     if percept.tick > 0 and percept.event_count < MAX_EVENTS:
         event = percept.events[percept.event_count]
         percept.event_count += 1
-        dx, dy = sincos(float(shot[AIM]))
-        flown = steps * rules.bullet_speed(shot[POWER])
-        event.kind, event.bullet.power, event.bullet.heading = kind, shot[POWER], shot[AIM]
-        event.bullet.x, event.bullet.y = tank[X] + flown * dx, tank[Y] + flown * dy
+        event.kind = kind
+        show_bullet(event.bullet, tank, shot, steps)
         event.enemy_energy = percept.enemy.energy * (kind == events.BULLET_HIT)
 
 
@@ -75,14 +82,14 @@ def set_percept(percept: Percept, tanks: Array, shots: Array, row: int) -> None:
 def _replay(
     seat: Seat,
     sight: Sight,
-    battle: tuple[Array, Array, Array, Array],
+    battle: tuple[Array, Array, Array, Array, Array],
     one_round: bool,
     seed: int,
     headings: Array,
 ) -> None:
-    ticks, tanks, shots, hits = battle
+    ticks, tanks, shots, hits, collisions = battle
     program, mind, percept = program_of(seat, 0), mind_of(seat, 0), sight.percept
-    next_hit = 0
+    next_hit = collision = 0
     for row in range(len(ticks)):
         percept.tick = ticks[row]
         if percept.tick == 0:
@@ -95,6 +102,12 @@ def _replay(
             kind = events.HIT_BY_BULLET if owner else events.BULLET_HIT
             add_event(percept, kind, tanks[source, owner], shots[source, owner], row - source)
             next_hit += 1
+        while collision < len(collisions) and collisions[collision, ROW] == row:
+            ours, theirs = collisions[collision, 1], collisions[collision, 2]
+            add_event(percept, events.BULLETS_COLLIDED, tanks[ours, 0], shots[ours, 0], row - ours - 1)
+            other = percept.events[percept.event_count - 1].enemy_bullet
+            show_bullet(other, tanks[theirs, 1], shots[theirs, 1], row - theirs - 1)
+            collision += 1
         sense(sight, program.waves)
 
         # Of the next row, a gun is given only what its own robot decides: the place and the power.
@@ -113,12 +126,18 @@ def _replay(
             headings[ahead] = shot.heading
 
 
-def aim(gun: Gun, recording: Recording, one_round: bool = False, seed: int = 0) -> Array:
-    """The heading that a blank `gun` gives for each row with a shot by tank 0; elsewhere NaN."""
+def aim(
+    gun: Gun, recording: Recording, one_round: bool = False, seed: int = 0, collisions: bool = False
+) -> Array:
+    """The heading that a blank `gun` gives for each row with a shot by tank 0; elsewhere NaN.
+
+    With `collisions`, it is also told of the bullets that are likely to have met.
+    """
     seat_bots = SeatBots([Bot(gun=Gun(gun.aim, watchful=gun.watchful))], 1)
     sight = new(Sight)
     sight.percept.width, sight.percept.height = recording.field
-    battle = recording.tick, recording.tanks, recording.shot, hits_of(recording)
+    met = collisions_of(recording) if collisions else np.zeros((0, 3), np.int64)
+    battle = recording.tick, recording.tanks, recording.shot, hits_of(recording), met
     headings = np.full(len(recording.tick), np.nan)
     _replay(seat_bots.seat, sight, battle, one_round, state_from(seed) >> 2, headings)
     return headings

@@ -1,0 +1,1 @@
+"""The grandmaster: a bot that plans its path, its shots and their power together."""

@@ -1,0 +1,190 @@
+"""Power by expected score.
+
+A round is a race in which both tanks lose energy. For each power, in a lane of its own, the race is
+run on to the enemy's end, with the hit rates so far and the powers that the enemy has fired at each
+energy. That gives the chance of winning and the damage dealt by each, and so the score.
+"""
+
+import numpy as np
+
+from retro_env.agents.grandmaster.shots import sigmoid
+from retro_env.agents.guns.power import finishing_power
+from retro_env.jit.arithmetic import ceil, clamp, fma, maximum, minimum, sqrt, where
+from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.lanes import F32_LANES, broadcast, load, store
+from retro_env.jit.memory import scratch
+from retro_env.jit.records import Record, array
+from retro_env.sight.state import Sight
+from retro_env.sim import percept as told
+from retro_env.sim import rules
+from retro_env.sim.rules import ENERGY_REGAINED, MIN_POWER, bullet_damage, bullet_speed
+
+# The gun cools in whole ticks, so those just under a multiple of 0.5 waste none.
+POWERS = np.array(
+    [0.1, 0.15, 0.25, 0.35, 0.45, 0.65, 0.85, 0.95, 1.25, 1.45, 1.75, 1.95, 2.25, 2.45, 2.75, 2.95]
+)
+POWER_LANES = POWERS.astype(np.float32)
+STAGES = 6  # in which the race is run
+LEVELS, LEVELS_PER_ROOT = 10, 1.0  # of the enemy's energy, even in its square root
+MEAN_WIDTH = 48.0  # of a moving tank, as a wave passes
+PRIOR_SHOTS, PRIOR_SKILL, PRIOR_ENEMY_SKILL = 12.0, 1.8, 0.8
+PRIOR_POINTS, PRIOR_SHARE = 100.0, 0.75
+FORGETTING = 0.001  # of the hit counts, with each shot
+HABIT_RATE = 0.15  # at which the enemy's power at an energy is learned
+LOGISTIC_SCALE = 1.7  # makes the logistic function close to the normal distribution
+SILENCE = 40  # ticks without a shot, after which the enemy is taken to hold its fire
+LOW_ENERGY = 20.0
+RESERVE = 0.11  # of energy that is never fired
+value_space = scratch(np.float32, F32_LANES)
+
+
+class Economy(Record):
+    by_score: bool  # or else by the champion's rule
+    doubt: float  # of the race's outcome, as a share of the energy that hits move in it
+    caution: float  # energy that is taken off our lead
+    point_blank: float  # within this distance every shot is at full power
+
+
+class Marksmanship(Record):
+    shots: float
+    hits: float
+    chance: float  # the sum of the shots' odds for an aim at random
+
+
+class Ledger(Record):
+    own: Marksmanship
+    enemy: Marksmanship
+    enemy_shots: int
+    ticks: float  # in which the enemy had energy to fire
+    cooling_ticks: float  # of those
+    points: float
+    enemy_points: float
+    lead: float  # in energy, a tick ago
+    habits: list[list[float]] = array(float, LEVELS, 2)  # its power, when behind and when ahead
+
+
+@kernel
+def random_odds(power: float, distance: float) -> float:
+    """Of a hit by a shot anywhere within the escape angles. Takes scalars or lanes."""
+    sine = rules.MAX_SPEED / bullet_speed(power)
+    return (0.5 * MEAN_WIDTH / distance) / (sine * fma(sine * sine, 0.2, 1.0))
+
+
+@kernel
+def hit_chance(record: Marksmanship, prior: float, power: float, distance: float) -> float:
+    """A gun's odds are taken to be a fixed multiple of those of random aim."""
+    usual = PRIOR_SHOTS * random_odds(2.0, 450.0)
+    missed = record.chance * maximum(1.0 - record.hits / (record.shots + 1.0), 0.02)
+    odds = random_odds(power, distance) * ((record.hits + prior * usual) / (missed + usual))
+    return odds / (1.0 + odds)
+
+
+@kernel
+def cooling_ticks(power: float) -> float:
+    return ceil(rules.heat_of_firing(power) / rules.COOLING)
+
+
+@kernel
+def level_of(energy: float) -> int:
+    return int(clamp(sqrt(maximum(energy, 0.0)) * LEVELS_PER_ROOT, 0.0, LEVELS - 1.0))
+
+
+@kernel
+def count_shot(record: Marksmanship, power: float, distance: float) -> None:
+    kept = 1.0 - FORGETTING
+    record.shots, record.hits = fma(record.shots, kept, 1.0), record.hits * kept
+    record.chance = fma(record.chance, kept, random_odds(power, distance))
+
+
+@kernel
+def enemy_power(sight: Sight) -> float:
+    """Of its latest shot."""
+    return (20.0 - sight.own.bullet_speed) / 3.0
+
+
+@routine
+def keep_ledger(sight: Sight, ledger: Ledger) -> None:
+    """Call in every tick."""
+    percept = sight.percept
+    if percept.tick == 0 and percept.round > 0:
+        ledger.points += rules.SURVIVAL_POINTS * (ledger.lead > 0.0)
+        ledger.enemy_points += rules.SURVIVAL_POINTS * (ledger.lead < 0.0)
+    ledger.lead = percept.me.energy - percept.enemy.energy
+    ledger.ticks += percept.enemy.energy > 1.0 and percept.tick > rules.START_GUN_HEAT / rules.COOLING
+    for number in range(percept.event_count):
+        kind, power = percept.events[number].kind, percept.events[number].bullet.power
+        if kind == told.FIRED:
+            count_shot(ledger.own, power, sight.distance)
+        elif kind == told.BULLET_HIT:
+            ledger.own.hits += 1.0
+            ledger.points += bullet_damage(power)
+        elif kind == told.HIT_BY_BULLET:
+            ledger.enemy.hits += 1.0
+            ledger.enemy_points += bullet_damage(power)
+    if sight.own.shots != ledger.enemy_shots:
+        ledger.enemy_shots, power = sight.own.shots, enemy_power(sight)
+        count_shot(ledger.enemy, power, sight.distance)
+        ledger.cooling_ticks += cooling_ticks(power)
+        level, ahead = level_of(percept.enemy.energy), int(ledger.lead < 0.0)
+        habit = ledger.habits[level, ahead]
+        ledger.habits[level, ahead] = habit + (power - habit) * (HABIT_RATE if habit else 1.0)
+
+
+@kernel
+def expected_power(ledger: Ledger, energy: float, ahead: int, latest: float) -> float:
+    habits = ledger.habits[level_of(energy)]
+    return habits[ahead] or habits[1 - ahead] or latest
+
+
+@routine
+def best_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
+    percept, power, latest = sight.percept, load(POWER_LANES, 0), enemy_power(sight)
+    chance = hit_chance(ledger.own, PRIOR_SKILL, power, sight.distance)
+    rate, damage = 1.0 / cooling_ticks(power), bullet_damage(power)
+    duty = minimum((ledger.cooling_ticks + SILENCE) / (ledger.ticks + SILENCE), 1.0)
+    energy, part = broadcast(percept.me.energy), maximum(percept.enemy.energy, MIN_POWER) / STAGES
+    dealt, taken, variance, moved = broadcast(0.0), broadcast(0.0), broadcast(0.01), broadcast(0.0)
+    for stage in range(STAGES):
+        left = part * (STAGES - 0.5 - stage)
+        behind, ahead = expected_power(ledger, left, 0, latest), expected_power(ledger, left, 1, latest)
+        theirs = where(energy > left + 0.5 * part, behind, ahead) if stage else broadcast(latest)
+        enemy_chance = hit_chance(ledger.enemy, PRIOR_ENEMY_SKILL, theirs, sight.distance)
+        enemy_rate, enemy_damage = duty / cooling_ticks(theirs), bullet_damage(theirs)
+        hits, enemy_hits = rate * chance, enemy_rate * enemy_chance  # a tick
+        loss = power * (rate - ENERGY_REGAINED * hits) + enemy_hits * enemy_damage
+        enemy_loss = theirs * (enemy_rate - ENERGY_REGAINED * enemy_hits) + hits * damage
+        ticks = part / maximum(enemy_loss, 1e-4)
+        alive = ticks * clamp(energy / maximum(loss * ticks, 1e-6), 0.0, 1.0)
+        dealt, taken = fma(hits * damage, alive, dealt), fma(enemy_hits * enemy_damage, alive, taken)
+        gain, cost = fma(power, ENERGY_REGAINED, damage), fma(theirs, ENERGY_REGAINED, enemy_damage)
+        variance += ticks * (hits * (1.0 - chance) * gain * gain + enemy_hits * cost * cost)
+        moved += ticks * (hits * gain + enemy_hits * cost)
+        energy -= loss * ticks
+    spread = sqrt(variance + (economy.doubt * moved) * (economy.doubt * moved))
+    wins = sigmoid(LOGISTIC_SCALE * (energy - economy.caution) / spread)
+    own = dealt + wins * fma(dealt, rules.BULLET_KILL_BONUS, rules.SURVIVAL_POINTS)
+    enemy = taken + (1.0 - wins) * fma(taken, rules.BULLET_KILL_BONUS, rules.SURVIVAL_POINTS)
+    # What a point for each side does to the score share.
+    points = ledger.points + PRIOR_SHARE * PRIOR_POINTS
+    share = clamp(points / (ledger.points + ledger.enemy_points + PRIOR_POINTS), 0.3, 0.97)
+    values, best = value_space(), 0
+    store(values, 0, own * (1.0 - share) - enemy * share)
+    for lane in range(1, F32_LANES):
+        best = lane if values[lane] > values[best] else best
+    return POWERS[best]
+
+
+@routine
+def choose_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
+    """0 holds fire."""
+    energy, enemy_energy = sight.percept.me.energy, sight.percept.enemy.energy
+    power = best_power(sight, ledger, economy)
+    if not economy.by_score:
+        power = minimum(1.95, 0.02 * energy)
+    if sight.distance < economy.point_blank:
+        power = rules.MAX_POWER
+    spare = energy - RESERVE
+    if sight.percept.tick - sight.own.shot_tick > SILENCE and energy > enemy_energy and energy < LOW_ENERGY:
+        spare -= enemy_energy  # inactivity drains both alike, so a lead that is kept wins
+    power = minimum(maximum(minimum(power, finishing_power(enemy_energy)), MIN_POWER), spare)
+    return power if power >= MIN_POWER else 0.0

@@ -1,0 +1,1 @@
+"""Training the grandmaster's danger model in torch."""
