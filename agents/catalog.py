@@ -35,7 +35,8 @@ BOTS = {
     "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
     "retrogirl": ("bots:RETROGIRL", "skipper+perceptual: wholly stateless."),
-    "champion": ("bots:CHAMPION", "Our best scripted bot: champion-surfer+learned, thriftier."),
+    "champion": ("bots:CHAMPION", "champion-surfer+learned, with a thriftier power rule."),
+    "grandmaster": ("grandmaster.shipped:GRANDMASTER", "Our strongest: path surfing and shadows."),
     "rumble": ("rumble:RUMBLE", "A new member of the generated population in each battle."),
     "rumble-test": ("rumble:RUMBLE_TEST", "The same from its test seeds: do not train on it."),
 }

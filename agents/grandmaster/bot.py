@@ -3,8 +3,15 @@
 from retro_env.agents.grandmaster.danger.state import BULLETS
 from retro_env.agents.grandmaster.danger.state import Weights as DangerWeights
 from retro_env.agents.grandmaster.intersection import touched
-from retro_env.agents.grandmaster.paths import HORIZON, drive, extend, predict
-from retro_env.agents.grandmaster.power import Economy, Ledger, choose_power, keep_ledger
+from retro_env.agents.grandmaster.paths import HORIZON, MAX_APPROACH, drive, extend, predict
+from retro_env.agents.grandmaster.power import (
+    PRIOR_SHOTS,
+    Economy,
+    Ledger,
+    choose_power,
+    enemy_power,
+    keep_ledger,
+)
 from retro_env.agents.grandmaster.shadows import (
     OwnBullets,
     cancel_planned,
@@ -12,24 +19,27 @@ from retro_env.agents.grandmaster.shadows import (
     plan_bullet,
     shade,
 )
+from retro_env.agents.grandmaster.shield import Shield, Shielding, block, keeps_shield
 from retro_env.agents.grandmaster.shots import Shooting, cast_aims, list_aims
-from retro_env.agents.grandmaster.surfing import Search, Surfing, choose_waves, improve
+from retro_env.agents.grandmaster.surfing import Search, Surfing, choose_waves, improve, swing
 from retro_env.agents.grandmaster.waves import FREE, MAX_WAVES, EnemyWaves, follow_waves, model_wave
 from retro_env.agents.guns.learned import aim as gun
 from retro_env.agents.guns.learned.memory import log_tick
 from retro_env.agents.guns.learned.state import Experience
 from retro_env.agents.guns.learned.state import Weights as GunWeights
-from retro_env.control.aiming import effect, firing, prepare_shot
+from retro_env.control.aiming import STALE_SCAN, effect, firing, prepare_shot
 from retro_env.control.mind import Mind
+from retro_env.control.steering import orbit
 from retro_env.jit.arithmetic import maximum, minimum
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.records import Record
 from retro_env.jit.trig import heading_of
 from retro_env.sight.state import UNSEEN, Sight, wave_of
-from retro_env.sim.rules import COOLING, MAX_GUN_TURN
+from retro_env.sim.rules import COOLING, MAX_GUN_TURN, MAX_SPEED
 
 EARLY_AIM = 2  # ticks before a shot is due, so that the gun can turn to a wide aim
+STAKE_RATE = 0.02
 CHASE_RATE, LEAST_CHASE = 0.05, 2.0  # an enemy that closes in more slowly is taken to stay put
 
 
@@ -37,6 +47,7 @@ class Settings(Record):
     surfing: Surfing
     shooting: Shooting
     economy: Economy
+    shielding: Shielding
     # Batches of variations to try: when the danger has changed, with a shot, and in other ticks.
     batches_on_news: int
     batches_on_shots: int
@@ -50,6 +61,7 @@ class Settings(Record):
 class Memory(Record):
     own: OwnBullets
     ledger: Ledger
+    shield: Shield
     search: Search
     closing: float  # the enemy's recent speed towards us
     power: float  # of the coming shot
@@ -99,7 +111,9 @@ def plan_shot(sight: Sight, mind: Mind, memory: Memory, settings: Settings, wait
         shot.bearing = heading_of(percept.enemy.x - shot.x, percept.enemy.y - shot.y)
     turn, reach = effect(sight, mind.command)[1], MAX_GUN_TURN * (wait + 1)
     bin_angle, tick = float(evidence.bin_angle), percept.tick + wait + 1
-    list_aims(sight, mind, settings.shooting, logits, bin_angle, (turn - reach, turn + reach), search)
+    list_aims(
+        sight, mind, settings.shooting, logits, bin_angle, (turn - reach, turn + reach), search
+    )
     cast_aims(sight, mind, settings.shooting, memory.waves, tick, search)
     for _ in range(settings.batches_on_shots):
         improve(sight, mind.random, memory.waves, surfing, search, wait + 1)
@@ -108,55 +122,72 @@ def plan_shot(sight: Sight, mind: Mind, memory: Memory, settings: Settings, wait
     forget_shadows(memory.waves)
 
 
-@kernel
-def observe(sight: Sight, memory: Memory, settings: Settings) -> None:
-    percept, search = sight.percept, memory.search
-    log_tick(sight, memory.gun, settings.gun, gun.feature_space())
-    follow_waves(sight, memory.waves, settings.anticipate)
-    advancing = wave_of(sight.enemy, percept.tick).advancing_velocity
-    memory.closing += CHASE_RATE * (advancing - memory.closing)
-    search.chase = memory.closing * (memory.closing > LEAST_CHASE)
-    extend(search.path, percept.tick)
-
-
-def grandmaster(sight: Sight, mind: Mind, memory: Memory, settings: Settings) -> None:
-    percept, search, shot = sight.percept, memory.search, mind.shot
-    keep_ledger(sight, memory.ledger)
-    if percept.tick == 0:
-        start_round(memory)
-    if sight.scan_age >= UNSEEN:
-        mind.command.distance = mind.command.turn = 0.0
-        return
-    observe(sight, memory, settings)
-    lost = percept.event_count > 0 and follow_bullets(percept, memory.own)
-    wait = 0 if percept.gun_heat <= COOLING else maximum(int(percept.gun_heat / COOLING), 1)
-    early, memory.wait = wait <= EARLY_AIM < memory.wait, wait
-    aiming = (early or wait == 0) and not firing(sight, mind)
-    if (aiming and cancel_planned(memory.own)) or lost:
-        forget_shadows(memory.waves)
-
-    choose_waves(sight, memory.waves, settings.surfing, search)
-    news = assess_waves(sight, memory, settings) or lost
-    # A shot's own search stands in for the usual one.
-    batches = settings.batches_on_news if news else 0 if aiming else settings.batches
-    for _ in range(batches):
-        improve(sight, mind.random, memory.waves, settings.surfing, search, 0)
-    drive(sight, settings.surfing.driving, search.path, mind.command)
-
-    if aiming:
-        memory.power = choose_power(sight, memory.ledger, settings.economy)
-    prepare_shot(sight, mind, memory.power)
-    if aiming and shot.soon and shot.power > 0.0:
-        plan_shot(sight, mind, memory, settings, wait)
-    elif aiming:
-        improve(sight, mind.random, memory.waves, settings.surfing, search, 1)
-    shot.heading = memory.heading if shot.soon and shot.power > 0.0 and wait <= EARLY_AIM else shot.bearing
-
-
 @routine
 def start_round(memory: Memory) -> None:
     for lane in range(F32_LANES):
         memory.own.bullets.last_step[lane] = 0.0
     for index in range(MAX_WAVES):
         memory.waves.waves[index].state = FREE
-    memory.closing = 0.0
+    shield = memory.shield
+    shield.raised = shield.interrupted = shield.stepped = False
+    memory.closing = shield.answered = 0.0
+
+
+@kernel
+def size_up(sight: Sight, memory: Memory) -> None:
+    """Tell the search what to expect of the enemy."""
+    search, record = memory.search, memory.ledger.enemy
+    search.chase = memory.closing * (memory.closing > LEAST_CHASE)
+    search.risk = (record.hits + 1.0) / (record.shots + PRIOR_SHOTS)
+    search.stake += STAKE_RATE * (swing(enemy_power(sight)) - search.stake)
+
+
+@routine
+def fight(sight: Sight, mind: Mind, memory: Memory, settings: Settings, news: bool) -> None:
+    """Drive and aim. With `news`, a shadow that was counted on is gone."""
+    percept, search, shot = sight.percept, memory.search, mind.shot
+    keep_ledger(sight, memory.ledger, settings.economy)
+    log_tick(sight, memory.gun, settings.gun, gun.feature_space())
+    size_up(sight, memory)
+    extend(search.path, percept.tick)
+    wait = 0 if percept.gun_heat <= COOLING else maximum(int(percept.gun_heat / COOLING), 1)
+    early, memory.wait = wait <= EARLY_AIM < memory.wait, wait
+    aiming = (early or wait == 0) and not firing(sight, mind)
+    if (aiming and cancel_planned(memory.own)) or news:
+        forget_shadows(memory.waves)
+    if aiming:
+        memory.power = choose_power(sight, memory.ledger, settings.economy)
+        aiming = memory.power > 0.0 and sight.scan_age < STALE_SCAN
+
+    choose_waves(sight, memory.waves, settings.surfing, search)
+    news |= assess_waves(sight, memory, settings)
+    # A shot's own search stands in for the usual one.
+    batches = settings.batches_on_news if news else 0 if aiming else settings.batches
+    for _ in range(batches):
+        improve(sight, mind.random, memory.waves, settings.surfing, search, 0)
+    drive(sight, settings.surfing.driving, search.path, mind.command)
+
+    prepare_shot(sight, mind, memory.power)
+    if aiming:
+        plan_shot(sight, mind, memory, settings, wait)
+    shot.heading = memory.heading if memory.power > 0.0 and wait <= EARLY_AIM else shot.bearing
+
+
+def grandmaster(sight: Sight, mind: Mind, memory: Memory, settings: Settings) -> None:
+    percept, waves, shield = sight.percept, memory.waves, memory.shield
+    if percept.tick == 0:
+        start_round(memory)
+    if sight.scan_age >= UNSEEN:
+        # Once the radar has been all round, it looks from the middle of the field.
+        orbit(sight, mind.command, 1.0, MAX_APPROACH, MAX_SPEED * (percept.tick > STALE_SCAN))
+        return
+    follow_waves(sight, waves, settings.anticipate)
+    news = percept.event_count > 0 and follow_bullets(percept, memory.own)
+    advancing = wave_of(sight.enemy, percept.tick).advancing_velocity
+    memory.closing += CHASE_RATE * (advancing - memory.closing)
+    if not shield.abandoned and keeps_shield(
+        sight, waves, memory.closing, settings.shielding, shield
+    ):
+        block(sight, mind, waves, shield)
+    else:
+        fight(sight, mind, memory, settings, news)

@@ -27,12 +27,17 @@ def touched(wave: Wave, tick: float, x: float, y: float) -> tuple[float, float]:
     tilt = copysign(1.0, dx * dy)
     corner = HALF_TANK * tilt * (across_y - across_x)
     right_at, left_at = clamp(corner, near, far), -clamp(-corner, near, far)
-    per_x, per_y = 1.0 / maximum(across_x, LEAST_COMPONENT), 1.0 / maximum(across_y, LEAST_COMPONENT)
+    per_x, per_y = (
+        1.0 / maximum(across_x, LEAST_COMPONENT),
+        1.0 / maximum(across_y, LEAST_COMPONENT),
+    )
     slope_x, slope_y = -tilt * across_y, tilt * across_x
     right = minimum(
         fma(right_at, slope_x, HALF_TANK) * per_x, fma(right_at, slope_y, HALF_TANK) * per_y
     )
-    left = minimum(fma(left_at, slope_x, HALF_TANK) * per_x, fma(left_at, slope_y, HALF_TANK) * per_y)
+    left = minimum(
+        fma(left_at, slope_x, HALF_TANK) * per_x, fma(left_at, slope_y, HALF_TANK) * per_y
+    )
     right, left = right / maximum(distance + right_at, 1.0), left / maximum(distance - left_at, 1.0)
 
     ahead_x, ahead_y = float(wave.target_x - wave.x), float(wave.target_y - wave.y)

@@ -76,7 +76,9 @@ def vary(
         approach = fma(load(UNIFORM, draws + 2 * F32_LANES) - 0.5 + common, spread, usual)
         store(out.approach, start, clamp(approach, -MAX_APPROACH, MAX_APPROACH))
         brief = rint(fma(length * length, 6.0, 0.5)) if window == 0 else broadcast(0.0)
-        long = rint(fma(length, driving.window, 0.5)) if window < WINDOWS - 1 else broadcast(HORIZON)
+        long = (
+            rint(fma(length, driving.window, 0.5)) if window < WINDOWS - 1 else broadcast(HORIZON)
+        )
         bound += where(local, brief, long)
         store(out.bounds, start + F32_LANES, bound)
 
@@ -109,7 +111,10 @@ def course_of(
 ) -> tuple[float, float]:
     """The unit vector to drive along, for an enemy that lies `towards`. Takes scalars or lanes."""
     (x, y), (dx, dy) = place, towards
-    stick, direction = fma(abs(velocity), driving.stick_per_speed, driving.stick), copysign(1.0, speed)
+    stick, direction = (
+        fma(abs(velocity), driving.stick_per_speed, driving.stick),
+        copysign(1.0, speed),
+    )
     across, inwards = stick * sqrt(1.0 - approach * approach) * direction, stick * approach
     stick_x, stick_y = fma(dx, inwards, -dy * across), fma(dy, inwards, dx * across)
     stick_x, stick_y = smooth(percept, WALL_MARGIN, x, y, stick_x, stick_y, direction)
@@ -143,7 +148,9 @@ def predict(
         kept = (percept.tick + ahead) & (HORIZON - 1)
         speed, approach = broadcast(path.speed[kept]), broadcast(path.approach[kept])
         for start in range(0, WINDOWS * F32_LANES, F32_LANES):
-            inside = (load(out.bounds, start) <= ahead) & (load(out.bounds, start + F32_LANES) > ahead)
+            inside = (load(out.bounds, start) <= ahead) & (
+                load(out.bounds, start + F32_LANES) > ahead
+            )
             speed = where(inside, load(out.speed, start), speed)
             approach = where(inside, load(out.approach, start), approach)
         course_x, course_y = course_of(

@@ -19,9 +19,9 @@ from retro_env.sim import percept as told
 from retro_env.sim import rules
 from retro_env.sim.rules import ENERGY_REGAINED, MIN_POWER, bullet_damage, bullet_speed
 
-# The gun cools in whole ticks, so those just under a multiple of 0.5 waste none.
+# 0 holds fire. The gun cools in whole ticks, so those just under a multiple of 0.5 waste none.
 POWERS = np.array(
-    [0.1, 0.15, 0.25, 0.35, 0.45, 0.65, 0.85, 0.95, 1.25, 1.45, 1.75, 1.95, 2.25, 2.45, 2.75, 2.95]
+    [0.0, 0.1, 0.15, 0.25, 0.35, 0.45, 0.65, 0.95, 1.25, 1.45, 1.75, 1.95, 2.25, 2.45, 2.75, 2.95]
 )
 POWER_LANES = POWERS.astype(np.float32)
 STAGES = 6  # in which the race is run
@@ -34,6 +34,8 @@ HABIT_RATE = 0.15  # at which the enemy's power at an energy is learned
 LOGISTIC_SCALE = 1.7  # makes the logistic function close to the normal distribution
 SILENCE = 40  # ticks without a shot, after which the enemy is taken to hold its fire
 LOW_ENERGY = 20.0
+LEAST_ACTIVITY = rules.IDLE_POOL / rules.IDLE_TICKS  # energy lost a tick, to keep inactivity off
+SHADOW_TICKS = 25  # for which a bullet of ours casts shadows
 RESERVE = 0.11  # of energy that is never fired
 value_space = scratch(np.float32, F32_LANES)
 
@@ -42,6 +44,8 @@ class Economy(Record):
     by_score: bool  # or else by the champion's rule
     doubt: float  # of the race's outcome, as a share of the energy that hits move in it
     caution: float  # energy that is taken off our lead
+    exposure: float  # how much more often the enemy hits when no bullets of ours cast shadows
+    holds_fire: bool  # whether it may
     point_blank: float  # within this distance every shot is at full power
 
 
@@ -54,7 +58,7 @@ class Marksmanship(Record):
 class Ledger(Record):
     own: Marksmanship
     enemy: Marksmanship
-    enemy_shots: int
+    round: int
     ticks: float  # in which the enemy had energy to fire
     cooling_ticks: float  # of those
     points: float
@@ -90,10 +94,10 @@ def level_of(energy: float) -> int:
 
 
 @kernel
-def count_shot(record: Marksmanship, power: float, distance: float) -> None:
+def count_shot(record: Marksmanship, odds: float) -> None:
     kept = 1.0 - FORGETTING
     record.shots, record.hits = fma(record.shots, kept, 1.0), record.hits * kept
-    record.chance = fma(record.chance, kept, random_odds(power, distance))
+    record.chance = fma(record.chance, kept, odds)
 
 
 @kernel
@@ -103,27 +107,31 @@ def enemy_power(sight: Sight) -> float:
 
 
 @routine
-def keep_ledger(sight: Sight, ledger: Ledger) -> None:
-    """Call in every tick."""
+def keep_ledger(sight: Sight, ledger: Ledger, economy: Economy) -> None:
+    """Call in every tick of open battle."""
     percept = sight.percept
-    if percept.tick == 0 and percept.round > 0:
+    if percept.round != ledger.round:
+        ledger.round = percept.round
         ledger.points += rules.SURVIVAL_POINTS * (ledger.lead > 0.0)
         ledger.enemy_points += rules.SURVIVAL_POINTS * (ledger.lead < 0.0)
     ledger.lead = percept.me.energy - percept.enemy.energy
-    ledger.ticks += percept.enemy.energy > 1.0 and percept.tick > rules.START_GUN_HEAT / rules.COOLING
+    ledger.ticks += (
+        percept.enemy.energy > 1.0 and percept.tick > rules.START_GUN_HEAT / rules.COOLING
+    )
     for number in range(percept.event_count):
         kind, power = percept.events[number].kind, percept.events[number].bullet.power
         if kind == told.FIRED:
-            count_shot(ledger.own, power, sight.distance)
+            count_shot(ledger.own, random_odds(power, sight.distance))
         elif kind == told.BULLET_HIT:
             ledger.own.hits += 1.0
             ledger.points += bullet_damage(power)
         elif kind == told.HIT_BY_BULLET:
             ledger.enemy.hits += 1.0
             ledger.enemy_points += bullet_damage(power)
-    if sight.own.shots != ledger.enemy_shots:
-        ledger.enemy_shots, power = sight.own.shots, enemy_power(sight)
-        count_shot(ledger.enemy, power, sight.distance)
+    if sight.own.shot_tick == percept.tick - 2:
+        power = enemy_power(sight)
+        exposure = economy.exposure if percept.tick - sight.enemy.shot_tick > SHADOW_TICKS else 1.0
+        count_shot(ledger.enemy, exposure * random_odds(power, sight.distance))
         ledger.cooling_ticks += cooling_ticks(power)
         level, ahead = level_of(percept.enemy.energy), int(ledger.lead < 0.0)
         habit = ledger.habits[level, ahead]
@@ -140,22 +148,32 @@ def expected_power(ledger: Ledger, energy: float, ahead: int, latest: float) -> 
 def best_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
     percept, power, latest = sight.percept, load(POWER_LANES, 0), enemy_power(sight)
     chance = hit_chance(ledger.own, PRIOR_SKILL, power, sight.distance)
-    rate, damage = 1.0 / cooling_ticks(power), bullet_damage(power)
+    rate, damage = where(power > 0.0, 1.0 / cooling_ticks(power), 0.0), bullet_damage(power)
+    exposure = where(power > 0.0, 1.0, economy.exposure)
     duty = minimum((ledger.cooling_ticks + SILENCE) / (ledger.ticks + SILENCE), 1.0)
     energy, part = broadcast(percept.me.energy), maximum(percept.enemy.energy, MIN_POWER) / STAGES
     dealt, taken, variance, moved = broadcast(0.0), broadcast(0.0), broadcast(0.01), broadcast(0.0)
     for stage in range(STAGES):
         left = part * (STAGES - 0.5 - stage)
-        behind, ahead = expected_power(ledger, left, 0, latest), expected_power(ledger, left, 1, latest)
+        behind, ahead = (
+            expected_power(ledger, left, 0, latest),
+            expected_power(ledger, left, 1, latest),
+        )
         theirs = where(energy > left + 0.5 * part, behind, ahead) if stage else broadcast(latest)
         enemy_chance = hit_chance(ledger.enemy, PRIOR_ENEMY_SKILL, theirs, sight.distance)
+        enemy_chance *= exposure
         enemy_rate, enemy_damage = duty / cooling_ticks(theirs), bullet_damage(theirs)
         hits, enemy_hits = rate * chance, enemy_rate * enemy_chance  # a tick
         loss = power * (rate - ENERGY_REGAINED * hits) + enemy_hits * enemy_damage
         enemy_loss = theirs * (enemy_rate - ENERGY_REGAINED * enemy_hits) + hits * damage
-        ticks = part / maximum(enemy_loss, 1e-4)
+        activity = power * rate + theirs * enemy_rate + hits * damage + enemy_hits * enemy_damage
+        drain = rules.IDLE_DRAIN * maximum(1.0 - activity * (1.0 / LEAST_ACTIVITY), 0.0)
+        loss, ticks = loss + drain, part / maximum(enemy_loss + drain, 1e-4)
         alive = ticks * clamp(energy / maximum(loss * ticks, 1e-6), 0.0, 1.0)
-        dealt, taken = fma(hits * damage, alive, dealt), fma(enemy_hits * enemy_damage, alive, taken)
+        dealt, taken = (
+            fma(hits * damage, alive, dealt),
+            fma(enemy_hits * enemy_damage, alive, taken),
+        )
         gain, cost = fma(power, ENERGY_REGAINED, damage), fma(theirs, ENERGY_REGAINED, enemy_damage)
         variance += ticks * (hits * (1.0 - chance) * gain * gain + enemy_hits * cost * cost)
         moved += ticks * (hits * gain + enemy_hits * cost)
@@ -167,7 +185,7 @@ def best_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
     # What a point for each side does to the score share.
     points = ledger.points + PRIOR_SHARE * PRIOR_POINTS
     share = clamp(points / (ledger.points + ledger.enemy_points + PRIOR_POINTS), 0.3, 0.97)
-    values, best = value_space(), 0
+    values, best = value_space(), int(not economy.holds_fire)
     store(values, 0, own * (1.0 - share) - enemy * share)
     for lane in range(1, F32_LANES):
         best = lane if values[lane] > values[best] else best
@@ -183,8 +201,14 @@ def choose_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
         power = minimum(1.95, 0.02 * energy)
     if sight.distance < economy.point_blank:
         power = rules.MAX_POWER
+    if power == 0.0 and enemy_energy > 0.0:
+        return 0.0
     spare = energy - RESERVE
-    if sight.percept.tick - sight.own.shot_tick > SILENCE and energy > enemy_energy and energy < LOW_ENERGY:
+    if (
+        sight.percept.tick - sight.own.shot_tick > SILENCE
+        and energy > enemy_energy
+        and energy < LOW_ENERGY
+    ):
         spare -= enemy_energy  # inactivity drains both alike, so a lead that is kept wins
     power = minimum(maximum(minimum(power, finishing_power(enemy_energy)), MIN_POWER), spare)
     return power if power >= MIN_POWER else 0.0

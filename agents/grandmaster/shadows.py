@@ -73,7 +73,10 @@ def follow_bullets(percept: Percept, own: OwnBullets) -> bool:
         elif kind == told.BULLET_HIT or kind == told.BULLETS_COLLIDED:
             for age in range(1, F32_LANES):
                 lane = (own.count - age) % F32_LANES
-                if abs(own.headings[lane] - bullet.heading) < 1e-6 and own.bullets.last_step[lane] == FLYING:
+                if (
+                    abs(own.headings[lane] - bullet.heading) < 1e-6
+                    and own.bullets.last_step[lane] == FLYING
+                ):
                     own.bullets.last_step[lane] = percept.tick - 1 - own.bullets.tick[lane]
                     lost = True
                     break
@@ -92,9 +95,7 @@ def span(wave: Wave, bullets: Bullets, first: Lanes, last: Lanes) -> tuple[Lanes
 
 
 @routine
-def shadows_of(
-    percept: Percept, wave: Wave, bullets: Bullets
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
+def shadows_of(percept: Percept, wave: Wave, bullets: Bullets) -> tuple[Lanes, Lanes, Lanes, Lanes]:
     """For each bullet, the low and high ends of two nested spans. Each stops half the bullets.
 
     Steps of the same tick that cross always collide. A step meets the other bullet's step of the
@@ -112,7 +113,9 @@ def shadows_of(
     # Along our bullet's path, the enemy's would pass this many ticks earlier for each step.
     ratio = -fma(steps, square, along) / (radius * wave.speed)
     meet_x, meet_y = fma(steps, step_x, x) + wave.x, fma(steps, step_y, y) + wave.y
-    room = minimum(minimum(meet_x, percept.width - meet_x), minimum(meet_y, percept.height - meet_y))
+    room = minimum(
+        minimum(meet_x, percept.width - meet_x), minimum(meet_y, percept.height - meet_y)
+    )
     meets = (discriminant > 0.0) & (radius > 1.0) & (ratio > LEAST_CLOSING) & (room > 0.0)
     steps, stretch = where(meets, steps, -FLYING), 1.0 / where(meets, ratio, 1.0)
     rest = ceil(steps) - steps

@@ -4,6 +4,7 @@ from retro_env.agents.grandmaster.bot import Settings, grandmaster
 from retro_env.agents.grandmaster.danger.weights import read_weights
 from retro_env.agents.grandmaster.paths import Driving
 from retro_env.agents.grandmaster.power import Economy
+from retro_env.agents.grandmaster.shield import Shielding
 from retro_env.agents.grandmaster.shots import Shooting
 from retro_env.agents.grandmaster.surfing import Surfing
 from retro_env.agents.guns.learned import LEARNED
@@ -12,10 +13,10 @@ from retro_env.jit.records import new
 
 DRIVING = new(
     Driving,
-    stick=60.0,
-    stick_per_speed=8.0,
-    distance=550.0,
-    approach_spread=0.5,
+    stick=75.0,
+    stick_per_speed=6.0,
+    distance=520.0,
+    approach_spread=0.35,
     stop_share=0.25,
     window=20.0,
     local_share=0.35,
@@ -23,19 +24,28 @@ DRIVING = new(
 SURFING = new(
     Surfing,
     driving=DRIVING,
-    waves=3,
-    patience=20.0,
+    waves=4,
+    patience=60.0,
     least_risk=0.02,
-    crowding=2.0,
-    walls=0.1,
-    corners=0.3,
+    crowding=1.2,
+    walls=0.0,
+    corners=0.6,
     ramming=5.0,
 )
 SETTINGS = new(
     Settings,
     surfing=SURFING,
-    shooting=new(Shooting, hit_weight=0.6, near_miss=0.005, shielding=True),
-    economy=new(Economy, by_score=True, doubt=0.1, caution=0.0, point_blank=120.0),
+    shooting=new(Shooting, hit_weight=0.6, near_miss=0.005, active_shadows=True),
+    shielding=new(Shielding, allowance=50.0, allowance_a_round=3.0),
+    economy=new(
+        Economy,
+        by_score=True,
+        doubt=0.1,
+        caution=0.0,
+        exposure=1.35,
+        holds_fire=True,
+        point_blank=120.0,
+    ),
     batches_on_news=5,
     batches_on_shots=4,
     batches=1,

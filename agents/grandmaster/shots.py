@@ -30,7 +30,7 @@ heading_space = scratch(np.float32, AIMS)
 class Shooting(Record):
     hit_weight: float  # of a hit on the enemy, beside a hit on us that is as costly
     near_miss: float  # the share of an enemy hit that a shot near it saves, by later shadows
-    shielding: bool  # whether shots are chosen for their shadows too
+    active_shadows: bool  # whether shots are chosen for their shadows too
 
 
 @kernel
@@ -55,9 +55,9 @@ def list_aims(
     best = peak(logits, -1.0, BINS)
     shift, step = best - rint(best), sight.enemy.direction * bin_angle
     hit = shooting.hit_weight * swing(shot.power)
-    near_miss = shooting.near_miss * swing((20.0 - sight.own.bullet_speed) / 3.0)
+    near_miss = shooting.near_miss * search.stake
     shots.count = 0
-    for aim in range(AIMS if shooting.shielding else BINS):
+    for aim in range(AIMS if shooting.active_shadows else BINS):
         heading = shot.bearing + (PLACES[aim] + shift - HEAD_ON_BIN) * step
         if reach[0] <= relative(heading - pointing) <= reach[1]:
             gain = hit * sigmoid(float(logits[aim])) + near_miss if aim < BINS else 0.0
@@ -87,7 +87,7 @@ def cast_aims(
         for number in range(search.count):
             incoming = waves.waves[search.indices[number]]
             timely = arrival(incoming.wave, tick, shot.x, shot.y) > LEAST_WARNING
-            store(bullets.last_step, 0, broadcast(FLYING * (timely & shooting.shielding)))
+            store(bullets.last_step, 0, broadcast(FLYING * (timely & shooting.active_shadows)))
             ends = shadows_of(sight.percept, incoming.wave, bullets)
             for end in range(len(ends)):
                 store(shots.shadows[number, end], start, chance_below(incoming, ends[end]))

@@ -29,7 +29,7 @@ from retro_env.jit.random import Random
 from retro_env.jit.records import Record, array, f32
 from retro_env.sight.state import Sight
 from retro_env.sight.waves import arrival, power_of, radius, squared_distance
-from retro_env.sim.rules import ENERGY_REGAINED, HALF_TANK, MAX_POWER, bullet_damage
+from retro_env.sim.rules import ENERGY_REGAINED, HALF_TANK, bullet_damage
 
 SURFED = 4  # waves at once
 AIMS = 64  # that a shot is chosen from
@@ -38,6 +38,7 @@ EVERY_LANE = (1 << F32_LANES) - 1
 LEAST_TICKS = 20  # that a path is followed for, even with no wave to surf
 TICKS_AFTER = 4  # the last wave's arrival where we now stand
 USUAL_DISTANCE, RAMMING_DISTANCE, NEAR_WALL = 400.0, 100.0, 120.0
+FURTHEST = 800.0  # beyond this it closes in, to stay within the radar's range
 CRASH_COST = 0.3
 cost_space = scratch(np.float32, F32_LANES)
 
@@ -67,6 +68,8 @@ class Shots(Record):
 class Search(Record):
     path: Path
     chase: float  # how fast the enemy has been closing in
+    risk: float  # its hit rate
+    stake: float  # what its hits have been worth
     count: int  # of the waves surfed
     ticks: int  # that paths are followed for
     indices: list[int] = array(int, SURFED)
@@ -133,7 +136,7 @@ def exposure(
 @kernel
 def position_cost(sight: Sight, surfing: Surfing, search: Search) -> Lanes:
     """What the waves that are yet to be fired will cost."""
-    percept, variations, own, ticks = sight.percept, search.variations, sight.own, search.ticks
+    percept, variations, ticks = sight.percept, search.variations, search.ticks
     closeness, contact = broadcast(0.0), broadcast(0.0)
     for ahead in range(ticks - 1, 0, -4):
         inverse = 1.0 / load(variations.squared_gap, ahead * F32_LANES)
@@ -144,8 +147,9 @@ def position_cost(sight: Sight, surfing: Surfing, search: Search) -> Lanes:
     end = maximum(1.0 - minimum(y, percept.height - y) * (1.0 / NEAR_WALL), 0.0)
     hits = closeness * (share * surfing.crowding * USUAL_DISTANCE**2)
     hits += surfing.walls * fma(side, side, end * end) + surfing.corners * side * end
-    risk = surfing.least_risk + (own.hits + 1.0) / (own.shots + 12.0)
-    stake = swing(minimum((20.0 - own.bullet_speed) / 3.0, MAX_POWER))
+    last_gap = load(variations.squared_gap, (ticks - 1) * F32_LANES)
+    hits += maximum(last_gap * (1.0 / FURTHEST**2) - 1.0, 0.0)
+    risk, stake = surfing.least_risk + search.risk, search.stake
     cost = hits * (risk * stake) + contact * (share * surfing.ramming * RAMMING_DISTANCE**4)
     return fma(load(variations.crashes, 0), CRASH_COST * stake, cost)
 

@@ -52,7 +52,9 @@ class Model(nn.Module):
         narrow = torch.tensor([1.0, -0.5] * (FIRST_SIMPLE // 2))[:, None]
         self.metric = nn.Parameter(narrow + 0.5 * torch.randn(FIRST_SIMPLE, FEATURES + 1) - 0.5)
         self.doubt = nn.Parameter(torch.full((FIRST_SIMPLE,), -3.0))
-        self.taps = nn.Parameter(-0.8 * (torch.arange(TAPS) - PADDING).abs().repeat(VOTING_MODELS, 1))
+        self.taps = nn.Parameter(
+            -0.8 * (torch.arange(TAPS) - PADDING).abs().repeat(VOTING_MODELS, 1)
+        )
         with torch.no_grad():
             self.metric[:, FEATURES] -= 2.0
             self.gating_out.weight *= 0.2

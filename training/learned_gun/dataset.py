@@ -61,7 +61,7 @@ def collect_tick(sight: Sight, mind: Mind, memory: Experience, collector: Collec
         example.bearing, example.direction = mind.shot.bearing, sight.enemy.direction
 
 
-def collect(recording: Recording, weights: Weights) -> Dataset:
+def collect(recording: Recording, weights: Weights, collisions: bool = False) -> Dataset:
     rows, flights = asked_rows(recording), flights_of(recording)
     features, examples = (
         np.zeros((len(recording.tick), FEATURES), np.float32),
@@ -70,7 +70,8 @@ def collect(recording: Recording, weights: Weights) -> Dataset:
     collector = new(
         Collector, weights=weights, features=address(features), next_example=address(examples)
     )
-    headings = aim(Gun(Part(collect_tick, collector)), recording)[flights["row"]]
+    headings = aim(Gun(Part(collect_tick, collector)), recording, collisions=collisions)
+    headings = headings[flights["row"]]
     examples = examples[np.searchsorted(rows, flights["row"])]
     steps = examples["direction"] * examples["evidence"]["bin_angle"]
     choices = examples["bearing"][:, None] + np.outer(steps, np.arange(BINS) - HEAD_ON_BIN)

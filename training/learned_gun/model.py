@@ -160,6 +160,23 @@ class Model(nn.Module):
         return self.output_out((self.output_in(inputs.mT) + hidden_bias[:, None]).relu())[..., 0]
 
     @torch.no_grad()
+    def adopt(self, weights: Weights) -> None:
+        """The reverse of `export`."""
+        values = {name: torch.tensor(getattr(weights, name)) for name in Weights.dtype.names or ()}
+        self.centre, self.scale = values["centre"], values["scale"]
+        metric = values["metric"].clamp(min=1e-6).log()
+        self.focus.copy_(metric[0])
+        self.emphasis.copy_(metric - metric[0])
+        for name in ("ageing", "virtual", "doubt"):
+            getattr(self, name).copy_(values[name].log())
+        for name, layer in self.named_children():
+            assert isinstance(layer, nn.Linear)
+            rows = values[name].view(-1, layer.out_features)
+            layer.weight.copy_(rows[: layer.in_features].T)
+            if layer.bias is not None:
+                layer.bias.copy_(rows[-1])
+
+    @torch.no_grad()
     def export(self) -> Weights:
         values = {"centre": self.centre, "scale": self.scale, "metric": self.metric()}
         values |= {name: getattr(self, name).exp() for name in ("ageing", "virtual", "doubt")}

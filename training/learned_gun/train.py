@@ -71,7 +71,9 @@ def initial_model(recordings: Sequence[Recording], seed: int) -> Model:
     )
 
 
-def fit(model: Model, recordings: Sequence[Recording], epochs: int, seed: int) -> Iterator[float]:
+def fit(
+    model: Model, recordings: Sequence[Recording], epochs: int, seed: int, collisions: bool = False
+) -> Iterator[float]:
     """Yields the fraction of the work that is done, after each group of battles."""
     random = np.random.default_rng(seed)
     logarithms = list(model.parameters(recurse=False))
@@ -95,7 +97,9 @@ def fit(model: Model, recordings: Sequence[Recording], epochs: int, seed: int) -
         ):
             options["lr"] = rate * min(1.0, DECAY_SLOPE * (1.0 - number / (epochs * count)))
         weights = model.export()
-        datasets = [collect(recordings[index], weights) for index in groups[number % count]]
+        datasets = [
+            collect(recordings[index], weights, collisions) for index in groups[number % count]
+        ]
         stretches = [
             (dataset, slice(start, start + STRETCH_SHOTS))
             for dataset in datasets

@@ -4,8 +4,8 @@ import numpy as np
 
 from retro_env.jit.records import Array
 from retro_env.sim.geometry import crossing
-from retro_env.training.wavesim.recording import AIM, POWER, Recording, X, Y
 from retro_env.sim.rules import bullet_speed
+from retro_env.training.wavesim.recording import AIM, POWER, Recording, X, Y
 
 NEARBY_SHOTS = 6  # a bullet is tried against this many of the other tank's, before and after it
 

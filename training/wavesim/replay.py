@@ -104,7 +104,9 @@ def _replay(
             next_hit += 1
         while collision < len(collisions) and collisions[collision, ROW] == row:
             ours, theirs = collisions[collision, 1], collisions[collision, 2]
-            add_event(percept, events.BULLETS_COLLIDED, tanks[ours, 0], shots[ours, 0], row - ours - 1)
+            add_event(
+                percept, events.BULLETS_COLLIDED, tanks[ours, 0], shots[ours, 0], row - ours - 1
+            )
             other = percept.events[percept.event_count - 1].enemy_bullet
             show_bullet(other, tanks[theirs, 1], shots[theirs, 1], row - theirs - 1)
             collision += 1

@@ -71,7 +71,9 @@ def note_motion(sight: Sight, history: History) -> None:
     motion.step_x, motion.step_y = me.velocity * me.dx, me.velocity * me.dy
     motion.turn_rate = own.turn_rate
     motion.mean_lateral_velocity = history.mean_speed * own.direction
-    motion.shooter_x, motion.shooter_y = percept.enemy.x, percept.enemy.y
+    enemy = percept.enemy
+    motion.shooter_x, motion.shooter_step_x = enemy.x, enemy.velocity * enemy.dx
+    motion.shooter_y, motion.shooter_step_y = enemy.y, enemy.velocity * enemy.dy
     way = where(own.heading_sin * own.direction < 0.0, -1.0, 1.0)
     features = (
         0.0,
@@ -114,7 +116,9 @@ def add_entry(history: History, log: int, wave: Wave, place: float) -> None:
         history.points[cell(FEATURES, entry, row)] = int(features[row])
     offset, (forward, reverse) = place - HEAD_ON_BIN, escape_bins(wave)
     history.classic[entry] = offset
-    history.precise[entry] = clamp(offset / where(offset > 0.0, forward, reverse), -FURTHEST, FURTHEST)
+    history.precise[entry] = clamp(
+        offset / where(offset > 0.0, forward, reverse), -FURTHEST, FURTHEST
+    )
 
 
 @kernel

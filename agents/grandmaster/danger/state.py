@@ -59,6 +59,8 @@ class Motion(Record):
     mean_lateral_velocity: f32  # clockwise
     shooter_x: f32  # a step before the wave's origin
     shooter_y: f32
+    shooter_step_x: f32
+    shooter_step_y: f32
 
 
 class Neighbours(Record):
