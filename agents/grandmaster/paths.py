@@ -7,9 +7,10 @@ of time that follow each other, and each lane tries one.
 import numpy as np
 
 from retro_env.control.steering import FAR, WALL_MARGIN, gear_and_turn, rotate
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, Lanes, broadcast, load, store
+from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.random import Random, next_word
 from retro_env.jit.records import Record, array, f32
 from retro_env.sight.state import Sight

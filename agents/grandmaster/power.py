@@ -174,7 +174,10 @@ def best_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
             fma(hits * damage, alive, dealt),
             fma(enemy_hits * enemy_damage, alive, taken),
         )
-        gain, cost = fma(power, ENERGY_REGAINED, damage), fma(theirs, ENERGY_REGAINED, enemy_damage)
+        # A change in the enemy's energy moves the race's end, and so ours at that end.
+        pace = clamp(loss * ticks / part, 0.0, 1.0)
+        gain = fma(power, ENERGY_REGAINED, pace * damage)
+        cost = fma(pace * theirs, ENERGY_REGAINED, enemy_damage)
         variance += ticks * (hits * (1.0 - chance) * gain * gain + enemy_hits * cost * cost)
         moved += ticks * (hits * gain + enemy_hits * cost)
         energy -= loss * ticks

@@ -4,9 +4,10 @@ import numpy as np
 
 from retro_env.agents.grandmaster.bins import place_at
 from retro_env.agents.grandmaster.waves import CELLS, CELLS_PER_BIN, EnemyWave
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import ceil, clamp, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, Lanes, bits, broadcast, lane_value, load, set_bits, store
+from retro_env.jit.lanes import F32_LANES, bits, broadcast, lane_value, load, set_bits, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array, f32
 from retro_env.jit.trig import sincos

@@ -1,5 +1,8 @@
 """The grandmaster as it ships."""
 
+from pathlib import Path
+from typing import Any
+
 from retro_env.agents.grandmaster.bot import Settings, grandmaster
 from retro_env.agents.grandmaster.danger.weights import read_weights
 from retro_env.agents.grandmaster.paths import Driving
@@ -7,8 +10,10 @@ from retro_env.agents.grandmaster.power import Economy
 from retro_env.agents.grandmaster.shield import Shielding
 from retro_env.agents.grandmaster.shots import Shooting
 from retro_env.agents.grandmaster.surfing import Surfing
-from retro_env.agents.guns.learned import LEARNED
+from retro_env.agents.guns.files import read_json
+from retro_env.agents.guns.learned.weights import parse_weights
 from retro_env.control.bot import Bot, Part
+from retro_env.control.names import choose
 from retro_env.jit.records import new
 
 DRIVING = new(
@@ -52,6 +57,18 @@ SETTINGS = new(
     shadows=True,
     anticipate=True,
     danger=read_weights(),
-    gun=LEARNED.aim.parameters,
+    gun=read_json(Path(__file__).with_name("gun.json"), "gun file", parse_weights),
 )
 GRANDMASTER = Bot(pilot=Part(grandmaster, SETTINGS))
+
+
+def variant(**changes: Any) -> Bot:
+    """The grandmaster with other values for some of its settings, such as `shadows=False`."""
+    settings = new(Settings, **{name: SETTINGS[name] for name in Settings.dtype.names or ()})  # type: ignore[index]
+    surfing = settings.surfing
+    groups: list[Any] = [settings, surfing, surfing.driving]
+    groups += [settings.shooting, settings.economy, settings.shielding]
+    owners = {name: group for group in groups for name in group.dtype.names}
+    for name, value in changes.items():
+        owners[choose("setting", name, owners)][name] = value
+    return Bot(pilot=Part(grandmaster, settings))

@@ -21,9 +21,10 @@ from retro_env.agents.grandmaster.paths import (
 )
 from retro_env.agents.grandmaster.shadows import chance_below
 from retro_env.agents.grandmaster.waves import MAX_WAVES, EnemyWave, EnemyWaves, is_dangerous
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, Lanes, bits, broadcast, lane_value, load, store
+from retro_env.jit.lanes import F32_LANES, bits, broadcast, lane_value, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.random import Random
 from retro_env.jit.records import Record, array, f32

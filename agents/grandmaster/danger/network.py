@@ -1,4 +1,4 @@
-"""The danger model's forward pass. `retro_env.training.danger.model` is the same in torch."""
+"""The danger model's forward pass. `retro_env.training.grandmaster.model` is the same in torch."""
 
 import numpy as np
 

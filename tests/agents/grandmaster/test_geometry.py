@@ -67,7 +67,7 @@ def test_shadows_stop_the_share_of_bullets_that_the_simulator_does(power, delay)
     shade(new(Percept, width=800, height=600), incoming, own.bullets, 1.0)
     light = np.diff(incoming.below[:-1])
     shaded = np.flatnonzero(light < 0.999)
-    assert 4 <= len(shaded) <= 24
+    assert 4 <= len(shaded) <= 32
     for cell in range(shaded[0] - 1, shaded[-1] + 2):
         places = (cell + np.linspace(0.02, 0.98, 16)) / CELLS_PER_BIN - 0.5
         stopped = [

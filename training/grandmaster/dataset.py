@@ -50,7 +50,8 @@ class Dataset(NamedTuple):
         below, density = self.places.astype(int), self.examples["density"]
         rows, upper = np.arange(len(below)), self.places - below
         logs = np.log2(np.maximum(density, 1e-9) * BINS)
-        return float(np.mean(logs[rows, below] * (1 - upper) + logs[rows, below + 1] * upper))
+        bits = logs[rows, below] * (1 - upper) + logs[rows, below + 1] * upper
+        return float(bits.sum() / max(len(bits), 1))
 
 
 example_at, flag_at, EXAMPLE_BYTES = viewer(Example), viewer(Flag), Example.dtype.itemsize

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from retro_env.agents.grandmaster.danger.state import Weights
-from retro_env.training.danger.dataset import collect
-from retro_env.training.danger.model import Model, tally
+from retro_env.training.grandmaster.dataset import collect
+from retro_env.training.grandmaster.model import Model, tally
 from retro_env.training.wavesim.recording import Recording
 
 GROUP, PASSES = 96, 2  # battles replayed with the same weights, and passes over their shots
@@ -47,8 +47,6 @@ def train(
         datasets = [collect(recordings[index], weights) for index in group]
         evidence = np.concatenate([dataset.examples["evidence"] for dataset in datasets])
         places = torch.from_numpy(np.concatenate([dataset.places for dataset in datasets]))
-        if not len(places):
-            raise ValueError("Tank 1 fires no shot in the training recordings.")
         order = np.concatenate([random.permutation(len(places)) for _ in range(PASSES)])
         for start in range(0, len(order), BATCH):
             left = 1.0 - (turn + start / len(order)) / len(groups)

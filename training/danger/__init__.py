@@ -1,1 +1,0 @@
-"""Training the grandmaster's danger model in torch."""

@@ -1,0 +1,1 @@
+"""Training the grandmaster's networks in torch."""
