@@ -33,14 +33,13 @@ SURFING = new(
     patience=60.0,
     least_risk=0.02,
     crowding=1.2,
-    walls=0.0,
     corners=0.6,
     ramming=5.0,
 )
 SETTINGS = new(
     Settings,
     surfing=SURFING,
-    shooting=new(Shooting, hit_weight=0.6, near_miss=0.005, active_shadows=True),
+    shooting=new(Shooting, hit_weight=0.6, active_shadows=True),
     shielding=new(Shielding, allowance=50.0, allowance_a_round=3.0),
     economy=new(
         Economy,

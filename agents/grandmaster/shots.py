@@ -9,7 +9,7 @@ from retro_env.agents.guns.learned.aim import peak
 from retro_env.agents.guns.learned.state import BINS, HEAD_ON_BIN
 from retro_env.agents.neighbours.density import gaussian
 from retro_env.control.mind import Mind
-from retro_env.jit.arithmetic import rint, where
+from retro_env.jit.arithmetic import clamp, rint, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import scratch, viewer
@@ -22,6 +22,7 @@ from retro_env.sim.rules import bullet_speed
 # In the gun's bins: all of them, and wider aims either side, which can only shield.
 WIDE = 3.0 * np.arange(1, (AIMS - BINS) // 2 + 1)
 PLACES = np.concatenate([np.arange(BINS), -WIDE, BINS - 1 + WIDE]).astype(np.float32)
+LATE_SHARE = 0.85  # of its gain, for an aim that holds the shot up
 LEAST_WARNING = 3.5  # ticks; a shot cannot shield us from a wave that arrives sooner
 bullets_space, bullets_at = scratch(np.uint8, Bullets.dtype.itemsize), viewer(Bullets)
 heading_space = scratch(np.float32, AIMS)
@@ -29,7 +30,6 @@ heading_space = scratch(np.float32, AIMS)
 
 class Shooting(Record):
     hit_weight: float  # of a hit on the enemy, beside a hit on us that is as costly
-    near_miss: float  # the share of an enemy hit that a shot near it saves, by later shadows
     active_shadows: bool  # whether shots are chosen for their shadows too
 
 
@@ -50,22 +50,20 @@ def list_aims(
     reach: tuple[float, float],
     search: Search,
 ) -> None:
-    """Those within `reach`, a range of turns from where the gun points; or else the nearest."""
+    """Those within `reach`, a range of turns from where the gun points, and the best of all."""
     shot, shots, pointing = mind.shot, search.shots, sight.percept.gun_heading
-    best = peak(logits, -1.0, BINS)
+    best = clamp(peak(logits, -1.0, BINS), 0.0, BINS - 1.0)
     shift, step = best - rint(best), sight.enemy.direction * bin_angle
     hit = shooting.hit_weight * swing(shot.power)
-    near_miss = shooting.near_miss * search.stake
     shots.count = 0
     for aim in range(AIMS if shooting.active_shadows else BINS):
         heading = shot.bearing + (PLACES[aim] + shift - HEAD_ON_BIN) * step
-        if reach[0] <= relative(heading - pointing) <= reach[1]:
-            gain = hit * sigmoid(float(logits[aim])) + near_miss if aim < BINS else 0.0
-            shots.headings[shots.count], shots.gains[shots.count] = heading, gain
+        in_reach = reach[0] <= relative(heading - pointing) <= reach[1]
+        if in_reach or aim == rint(best):
+            gain = hit * sigmoid(float(logits[aim])) if aim < BINS else 0.0
+            shots.headings[shots.count] = heading
+            shots.gains[shots.count] = gain if in_reach else LATE_SHARE * gain
             shots.count += 1
-    if shots.count == 0:
-        shots.count, shots.headings[0] = 1, shot.bearing + (best - HEAD_ON_BIN) * step
-        shots.gains[0] = 0.0
 
 
 @routine

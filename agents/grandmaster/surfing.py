@@ -50,8 +50,7 @@ class Surfing(Record):
     patience: float  # the ticks to its arrival at which a wave counts half
     least_risk: float  # added to the enemy's hit rate, to weigh position against danger
     crowding: float  # the cost of ending at USUAL_DISTANCE, in hits times that risk
-    walls: float  # likewise of ending at a wall
-    corners: float  # and further of ending in a corner
+    corners: float  # likewise of ending in a corner
     ramming: float  # the cost of staying at RAMMING_DISTANCE
 
 
@@ -147,7 +146,7 @@ def position_cost(sight: Sight, surfing: Surfing, search: Search) -> Lanes:
     side = maximum(1.0 - minimum(x, percept.width - x) * (1.0 / NEAR_WALL), 0.0)
     end = maximum(1.0 - minimum(y, percept.height - y) * (1.0 / NEAR_WALL), 0.0)
     hits = closeness * (share * surfing.crowding * USUAL_DISTANCE**2)
-    hits += surfing.walls * fma(side, side, end * end) + surfing.corners * side * end
+    hits += surfing.corners * side * end
     last_gap = load(variations.squared_gap, (ticks - 1) * F32_LANES)
     hits += maximum(last_gap * (1.0 / FURTHEST**2) - 1.0, 0.0)
     risk, stake = surfing.least_risk + search.risk, search.stake

@@ -7,8 +7,7 @@ from torch.nn import functional
 
 from retro_env.agents.grandmaster.bins import BINS, LAST_PLACE
 from retro_env.agents.grandmaster.danger import state
-from retro_env.agents.grandmaster.danger.history import FURTHEST
-from retro_env.agents.grandmaster.danger.network import EDGE, OFFSETS, PADDING, RAMP_SCALE
+from retro_env.agents.grandmaster.danger.network import OFFSETS, PADDING, RAMP_SCALE
 from retro_env.agents.grandmaster.danger.state import (
     FEATURES,
     FIRST_SIMPLE,
@@ -21,6 +20,7 @@ from retro_env.agents.grandmaster.danger.state import (
     Weights,
 )
 from retro_env.agents.guns.learned.network import SMALL_VOTE
+from retro_env.agents.guns.learned.state import EDGE, FURTHEST
 from retro_env.jit.records import Array, new
 from retro_env.training.learned_gun.model import positive
 

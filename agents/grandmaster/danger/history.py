@@ -11,6 +11,7 @@ from retro_env.agents.grandmaster.danger.state import (
     History,
     Motion,
 )
+from retro_env.agents.guns.learned.state import FURTHEST
 from retro_env.agents.neighbours.search import cell
 from retro_env.jit.arithmetic import clamp, fma, maximum, where
 from retro_env.jit.decorators import kernel, routine
@@ -23,7 +24,6 @@ from retro_env.sight.walls import room
 from retro_env.sight.waves import Wave
 from retro_env.sim.rules import MAX_SPEED
 
-FURTHEST = 1.5  # of precise GuessFactors, which grow large against a wall
 AVERAGING_RATE = 0.03  # of the lateral speed that an averaging gun leads by
 # A feature x with no upper limit is squashed to x / (x + knee).
 FLIGHT_KNEE, DECELERATION_KNEE, REVERSAL_KNEE, SPEED_CHANGE_KNEE = 30.0, 12.0, 20.0, 8.0

@@ -4,7 +4,6 @@ import numpy as np
 
 from retro_env.agents.grandmaster.bins import BINS, HEAD_ON_BIN, LAST_PLACE
 from retro_env.agents.grandmaster.danger import state
-from retro_env.agents.grandmaster.danger.history import FURTHEST
 from retro_env.agents.grandmaster.danger.state import (
     FEATURES,
     HEADS,
@@ -17,6 +16,7 @@ from retro_env.agents.grandmaster.danger.state import (
     Weights,
 )
 from retro_env.agents.guns.learned.network import SMALL_VOTE, dense, positive
+from retro_env.agents.guns.learned.state import EDGE, FURTHEST
 from retro_env.agents.neighbours.density import gaussian
 from retro_env.jit.arithmetic import clamp, fma, maximum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
@@ -25,7 +25,7 @@ from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 
 OFFSETS = np.arange(BINS, dtype=np.float32) - np.float32(HEAD_ON_BIN)
-RAMP_SCALE, EDGE = 0.25, 0.8  # the second ramp rises from this GuessFactor outwards
+RAMP_SCALE = 0.25  # of the GuessFactor, to match the votes; the second ramp rises from EDGE
 PADDING = TAPS // 2
 tally_space = scratch(np.float32, BINS + F32_LANES)
 vote_space = scratch(np.float32, HEADS, NEIGHBOURS)

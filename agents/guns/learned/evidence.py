@@ -37,6 +37,8 @@ from retro_env.sight.waves import Wave, offset_at, squared_distance
 MEAN_HALF_WIDTH = 21.0  # of a square tank, over the directions it is seen from
 WALL_SLACK = 12.0  # a played path may end this far into a wall
 ACCURACY_SCALE = 5.0
+ROUNDING_UP = 0.9  # of a flight time, to whole ticks
+FEW_SHOTS, MANY_SHOTS = 8.0, 200.0  # two scales for how much has been seen
 query_space = scratch(np.float32, EMBEDDING)
 near_space = scratch(np.float32, NEAR)
 
@@ -77,7 +79,7 @@ def play_forward(sight: Sight, memory: Experience, wave: Wave, evidence: Evidenc
             ys[index] = now.y + ahead * now.dy - aside * now.dx
         for start in range(0, NEAR, F32_LANES):
             distance = sqrt(squared_distance(wave, load(xs, start), load(ys, start)))
-            store(ticks, start, clamp(distance / wave.speed + 0.9, 0.0, LOGGED_TICKS))
+            store(ticks, start, clamp(distance / wave.speed + ROUNDING_UP, 0.0, LOGGED_TICKS))
     for start in range(0, NEAR, F32_LANES):
         x_lanes, y_lanes = load(xs, start), load(ys, start)
         inside = wall_distance(sight.percept, x_lanes, y_lanes) > -WALL_SLACK
@@ -124,8 +126,8 @@ def gather(
     for start in range(0, 2 * HEADS, HEADS):
         store(context, FEATURES + start, load(memory.accuracy, start) * ACCURACY_SCALE - 2.0)
     spare = FEATURES + state.VOTING_HEADS
-    context[spare] = 4.0 * memory.scored / (memory.scored + 8.0) - 3.0
-    context[spare + 1] = 4.0 * memory.scored / (memory.scored + 200.0) - 2.0
+    context[spare] = 4.0 * memory.scored / (memory.scored + FEW_SHOTS) - 3.0
+    context[spare + 1] = 4.0 * memory.scored / (memory.scored + MANY_SHOTS) - 2.0
     context[spare + 2] = 8.0 * memory.hit_count / (memory.fired + 4.0) - 2.0
     context[spare + HEADS] = 2.0 * memory.hits[(memory.hit_count - 1) % RECENT].factor
     context[spare + HEADS + 1] = memory.hits[(memory.hit_count - 2) % RECENT].factor

@@ -9,6 +9,7 @@ from retro_env.agents.guns.learned.state import (
     BINS_PER_MEA,
     CAPACITY,
     EMBEDDING,
+    FURTHEST,
     HEAD_ON_BIN,
     HEADS,
     IN_FLIGHT,
@@ -34,7 +35,6 @@ from retro_env.sim.rules import MAX_SPEED
 
 KEY_BLOCK = F32_LANES * SEARCHED
 UNKNOWN_KEY = 255  # a far corner, where a wave waits until it arrives
-FURTHEST = 1.5  # of GuessFactors, which grow large against a wall
 RECENT_RATE, OVERALL_RATE = 0.1, 0.01
 embedding_space = scratch(np.float32, EMBEDDING)
 

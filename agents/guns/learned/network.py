@@ -6,8 +6,10 @@ from retro_env.agents.guns.learned import state
 from retro_env.agents.guns.learned.state import (
     BINS,
     BLURS,
+    EDGE,
     EMBEDDING,
     FEATURES,
+    FURTHEST,
     HEAD_ON_BIN,
     HEADS,
     LEVELS,
@@ -163,9 +165,9 @@ def output_layer(
         start, offset = aimed * HEADS, float(aimed - HEAD_ON_BIN)
         store(inputs, start, load(votes, start) * trust)
         factor = offset / where(offset >= 0.0, evidence.forward_mea, evidence.reverse_mea)
-        factor = clamp(factor, -1.5, 1.5)
+        factor = clamp(factor, -FURTHEST, FURTHEST)
         inputs[start + state.VOTING_HEADS] = factor
-        inputs[start + state.VOTING_HEADS + 1] = maximum(abs(factor) - 0.8, 0.0)
+        inputs[start + state.VOTING_HEADS + 1] = maximum(abs(factor) - EDGE, 0.0)
         inputs[start + state.VOTING_HEADS + 2] = plan[state.PRIOR + aimed]
     for aimed in range(BINS):
         hidden = load(plan, state.HIDDEN_BIAS)

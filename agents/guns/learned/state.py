@@ -17,6 +17,8 @@ IN_FLIGHT = 8  # real shots followed at once
 
 # Aims are binned evenly over the classic MEA, in the enemy's direction of orbit.
 BINS, HEAD_ON_BIN, BINS_PER_MEA = 48, 23, 24.0
+FURTHEST = 1.5  # of GuessFactors, which grow large against a wall
+EDGE = 0.8  # the GuessFactor from which a bin counts as near the end of the enemy's reach
 
 # Each head weighs one kind of evidence in its own way, and has a lane to itself.
 HEADS = F32_LANES

@@ -10,6 +10,9 @@ from retro_env.sight.waves import Wave
 from retro_env.sim.rules import MAX_SPEED
 
 BINS = 64
+MEA_SHARE = 0.46  # of the bins, from head-on to the classic escape angle
+ARCSINE_REST = 0.11  # stands for the series' terms from the fifth power on
+BELL_FALL = 0.33  # leaves a peak a little over half its height at its width
 CENTRES = np.arange(BINS, dtype=np.float32) + 0.5
 
 
@@ -17,12 +20,12 @@ CENTRES = np.arange(BINS, dtype=np.float32) + 0.5
 def classic_mea(wave: Wave) -> float:
     """asin(8 / bullet speed), by series."""
     ratio = MAX_SPEED / wave.speed
-    return ratio * (1.0 + ratio * ratio * (1.0 / 6.0 + 0.11 * ratio * ratio))
+    return ratio * (1.0 + ratio * ratio * (1.0 / 6.0 + ARCSINE_REST * ratio * ratio))
 
 
 @kernel
 def bins_per_radian(wave: Wave) -> float:
-    return 0.46 * BINS / classic_mea(wave)
+    return MEA_SHARE * BINS / classic_mea(wave)
 
 
 @kernel
@@ -43,7 +46,7 @@ def add_peak(bins: Array, place: float, width: float, weight: float) -> None:
     place, scale = clamp(place, 1.0, BINS - 1.0), 1.0 / width
     for start in range(0, BINS, F32_LANES):
         gap = (load(CENTRES, start) - place) * scale
-        bell = 1.0 / fma(gap * gap, 0.33, 1.0)
+        bell = 1.0 / fma(gap * gap, BELL_FALL, 1.0)
         store(bins, start, fma(bell * bell, weight, load(bins, start)))
 
 

@@ -24,12 +24,20 @@ from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array, f32
 from retro_env.jit.trig import angle_of
 from retro_env.sight.waves import Wave, factor_of, offset_of_factor
+from retro_env.sim.rules import HALF_TANK, MAX_SPEED
 
 # The last two are the flattener: where we ourselves have gone, on real waves and on all.
 HEAD_ON, LINEAR, LATEST, COARSE, WALLED, DETAILED, REAL_VISITS, ALL_VISITS = range(8)
 MODELS = 8
 MAX_LOGGED, ROWS, MAX_NEIGHBOURS = 2048, 8, 32
-# The scales of `situation` and of the advancing velocity, for COARSE to REAL_VISITS.
+NEIGHBOURS_PER_ROOT = 1.5  # of the number of entries
+LEAST_SQUARE = 0.03  # added to a neighbour's squared distance, so that none outweighs all others
+LATEST_BULLETS = 6
+LEAST_WIDTH = 0.6  # of a bullet's peak, in bins
+VISIT_WIDTH = 0.7  # of a visit's peak, as a share of the tank's half width
+MAX_LIKELIHOOD_RATIO = 8.0  # limits what one wave does to a model's trust
+# A row of scales for each of COARSE to REAL_VISITS. The columns are flight time, lateral velocity,
+# acceleration, forward and reverse MEA, time since deceleration, GuessFactor, advancing velocity.
 VIEWS = np.array(
     [
         [1.0, 3.0, 0.5, 0.0, 0.0, 0.0, 0.0, 0.5],
@@ -65,7 +73,7 @@ class Tuning(Record):
 
 @kernel
 def features(wave: Wave) -> tuple[float, ...]:
-    return situation(wave) + (0.5 + wave.advancing_velocity * (1.0 / 16.0),)  # noqa: RUF005
+    return situation(wave) + (0.5 + wave.advancing_velocity * (0.5 / MAX_SPEED),)  # noqa: RUF005
 
 
 @routine
@@ -81,7 +89,7 @@ def add_neighbours(
     bins: Array, log: Log, wave: Wave, model: int, width: float, recency: float
 ) -> None:
     stored = minimum(log.count, MAX_LOGGED)
-    k = minimum(int(1.5 * sqrt(stored)), MAX_NEIGHBOURS)
+    k = minimum(int(NEIGHBOURS_PER_ROOT * sqrt(stored)), MAX_NEIGHBOURS)
     if k == 0:
         return
     found, weights = index_space()[:k], square_space()[:k]
@@ -92,7 +100,7 @@ def add_neighbours(
         offset = log.classic[point] * classic_mea(wave)
         if model >= DETAILED:
             offset = offset_of_factor(wave, float(log.precise[point]))
-        weight = 1.0 / ((weights[index] + 0.03) * (age + recency))
+        weight = 1.0 / ((weights[index] + LEAST_SQUARE) * (age + recency))
         add_peak(bins, place_of(wave, offset), width, weight)
 
 
@@ -105,14 +113,14 @@ def add_visits(bins: Array, visits: Visits, wave: Wave, half_width: float) -> No
         tally[int(clamp(place_of(wave, offsets[index]), 0.0, BINS - 1.0))] += weights[index]
     for index in range(BINS):
         if tally[index] > 0.0:
-            add_peak(bins, index + 0.5, 0.7 * half_width, float(tally[index]))
+            add_peak(bins, index + 0.5, VISIT_WIDTH * half_width, float(tally[index]))
 
 
 @routine
 def model_bullets(models: Array, bullets: Log, wave: Wave, tuning: Tuning) -> None:
     """The models that rest on simple targeting and on the bullets seen."""
     pixel = bins_per_radian(wave) / (wave.flight_time * wave.speed)
-    width = maximum(tuning.blur * pixel, 0.6)
+    width = maximum(tuning.blur * pixel, LEAST_WIDTH)
     for model in range(REAL_VISITS):
         fill(models[model], 0.0)
     add_peak(models[HEAD_ON], 0.5 * BINS, width, 1.0)
@@ -120,7 +128,7 @@ def model_bullets(models: Array, bullets: Log, wave: Wave, tuning: Tuning) -> No
     lead = angle_of(lateral, sqrt(wave.speed * wave.speed - lateral * lateral))
     add_peak(models[LINEAR], place_of(wave, lead), width, 1.0)
     add_peak(models[LINEAR], place_of(wave, minimum(lead, wave.forward_mea)), width, 1.0)
-    for age in range(minimum(bullets.count, 6)):
+    for age in range(minimum(bullets.count, LATEST_BULLETS)):
         offset = bullets.classic[(bullets.count - 1 - age) % MAX_LOGGED] * classic_mea(wave)
         add_peak(models[LATEST], place_of(wave, offset), width, 1.0 / (1.0 + age))
     for model in range(COARSE, REAL_VISITS):
@@ -131,10 +139,12 @@ def model_bullets(models: Array, bullets: Log, wave: Wave, tuning: Tuning) -> No
 
 @routine
 def model_visits(models: Array, real: Log, visits: Visits, wave: Wave, tuning: Tuning) -> None:
-    half_width = 18.0 * bins_per_radian(wave) / (wave.flight_time * wave.speed)
+    half_width = HALF_TANK * bins_per_radian(wave) / (wave.flight_time * wave.speed)
     fill(models[REAL_VISITS], 0.0)
     fill(models[ALL_VISITS], 0.0)
-    add_neighbours(models[REAL_VISITS], real, wave, REAL_VISITS, 0.7 * half_width, tuning.recency)
+    add_neighbours(
+        models[REAL_VISITS], real, wave, REAL_VISITS, VISIT_WIDTH * half_width, tuning.recency
+    )
     add_visits(models[ALL_VISITS], visits, wave, half_width)
     normalise(models[REAL_VISITS], 1)
     normalise(models[ALL_VISITS], 2)
@@ -149,7 +159,7 @@ def update_trust(trust: Array, likelihoods: Array, chance: float, tuning: Tuning
     mass = 0.0
     for model in range(MODELS):
         ratio = ((1.0 - tuning.noise) * likelihoods[model] + tuning.noise * chance) / evidence
-        trust[model] *= 1.0 + tuning.learning_rate * (minimum(ratio, 8.0) - 1.0)
+        trust[model] *= 1.0 + tuning.learning_rate * (minimum(ratio, MAX_LIKELIHOOD_RATIO) - 1.0)
         trust[model] += tuning.forgetting * tuning.priors[model]
         mass += trust[model]
     for model in range(MODELS):

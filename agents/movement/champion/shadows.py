@@ -13,6 +13,7 @@ from retro_env.sim.percept import Event
 from retro_env.sim.rules import bullet_speed
 
 MAX_FLYING = 12
+MAX_STEPS = 120  # more than any bullet takes to cross the radar's range
 
 
 class Flight(Record):
@@ -72,7 +73,7 @@ def cast(light: Array, wave: Wave, flight: Flight) -> None:
     """Steps of the same tick that cross always collide. A step meets the other bullet's step of the
     tick before only if it is taken first, which is half the time."""
     outer = 0.0
-    for steps in range(maximum(int(wave.tick) - flight.tick, 0), 120):
+    for steps in range(maximum(int(wave.tick) - flight.tick, 0), MAX_STEPS):
         x, y = flight.x + steps * flight.step_x, flight.y + steps * flight.step_y
         inner = sqrt(squared_distance(wave, x, y))
         front = radius(wave, flight.tick + steps - 1)

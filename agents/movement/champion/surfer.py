@@ -31,6 +31,7 @@ from retro_env.spaces.actions import APPROACHES
 FIRST_WAYS = np.repeat([-1, -1, 0, 1, 1, 1], 3)[:F32_LANES].astype(np.float32)
 BOLDER = np.repeat([1, 0, 0, 0, 1, 1], 3)[:F32_LANES].astype(np.float32)
 SECOND_WAYS = (np.arange(F32_LANES) % 3 - 1).astype(np.float32)
+USUAL_DAMAGE = 10.0  # of a bullet of power 2
 lane_space = scratch(np.float32, F32_LANES)
 
 
@@ -105,7 +106,7 @@ def champion(sight: Sight, mind: Mind, known: Knowledge, style: Style) -> None:
     if count == 0:  # SimpleBot's fallback
         dangers = 1.0 / (1.0 + abs(guess_factor(first_wave, first_x, first_y)))
     else:
-        dangers = danger(first, first_x, first_y, 3, style) + style.caution * 10.0
+        dangers = danger(first, first_x, first_y, 3, style) + style.caution * USUAL_DAMAGE
         if count == 2:
             dangers += style.second_wave * danger(second, second_x, second_y, 1, style)
     dangers *= 1.0 + style.crowding**2 / squared_gap(sight, second_x, second_y)

@@ -28,6 +28,9 @@ from retro_env.sim.percept import HIT_BY_BULLET
 from retro_env.sim.rules import HALF_TANK
 
 THREATS = 4
+PRIOR_MISSES = 20  # keep a battle's first hits from turning the flattener on
+BULLET_REACH = 0.75  # in bins: how near a model must be to count as having expected a bullet
+LEAST_MISS_CHANCE = 0.1
 EMPTY, MODELLED, READY = range(3)
 likelihood_space = scratch(np.float32, MODELS)
 
@@ -56,7 +59,7 @@ class Knowledge(Record):
 @kernel
 def flattening(sight: Sight, tuning: Tuning) -> bool:
     """A gun that hits this often learns, and hiding our habits is then worth more than dodging."""
-    return sight.own.hits > tuning.flatten_above * (sight.own.shots + 20)
+    return sight.own.hits > tuning.flatten_above * (sight.own.shots + PRIOR_MISSES)
 
 
 @routine
@@ -121,7 +124,10 @@ def weigh_evidence(
         mass = mass_between(threat.models[model], place - reach, place + reach)
         likelihoods[model] = mass if seen else 1.0 - mass
     update_trust(
-        known.trust, likelihoods, chance if seen else clamp(1.0 - chance, 0.1, 1.0), tuning
+        known.trust,
+        likelihoods,
+        chance if seen else clamp(1.0 - chance, LEAST_MISS_CHANCE, 1.0),
+        tuning,
     )
 
 
@@ -141,7 +147,7 @@ def read_events(sight: Sight, known: Knowledge, tuning: Tuning) -> None:
                     threat,
                     known,
                     clamp(place_of(wave, offset), 1.0, BINS - 1.0),
-                    0.75,
+                    BULLET_REACH,
                     True,
                     tuning,
                 )
