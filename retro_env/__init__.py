@@ -58,6 +58,7 @@ for _id, _settings in ENV_SETTINGS.items():
         vector_entry_point="retro_env.envs.vector:RetroVectorEnv",
         kwargs=_settings,
     )
+gymnasium.register("RetroRobocode-v0", "retro_env.training.robocode.env:RetroRobocodeEnv")
 pettingzoo.register("parallel", "RetroDuel-v0", "retro_env.envs.parallel:RetroParallelEnv")
 
 

@@ -40,7 +40,7 @@ class Scene:
         return f"{self.names[dead[0]]} wins" if any(dead) else None
 
 
-def _as_scanned(sight: Sight) -> TankState | None:
+def as_scanned(sight: Sight) -> TankState | None:
     if sight.scan_age >= UNSEEN:
         return None
     body, nan = sight.percept.enemy, math.nan
@@ -61,7 +61,7 @@ def scene_of(arena: Arena, row: int = 0, view: str = "full", name: str = "agent"
     size, clock = (float(world.width), float(world.height)), (int(env.round), int(world.tick))
     if view == "robot":
         own = [bullet._replace(owner=0) for bullet in bullets if bullet.owner == side]
-        seen = tanks[side], _as_scanned(sights[side])
+        seen = tanks[side], as_scanned(sights[side])
         return Scene(*size, seen, own, (name, "enemy"), *clock, (sights[side], None))
     minds = (arena.seats[-1] if arena.references else first).minds[duel], second.minds[duel]
     enemy = name if arena.settings.self_play else arena.opponents.names[minds[1].program]

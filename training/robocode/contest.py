@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retro_env.arena.settings import MAX_ROUNDS, whole_number
+from retro_env.arena.settings import MAX_ROUNDS, opponent_name, whole_number
 from retro_env.control.bot import Bot
 from retro_env.control.resolver import BotSpec, find_bot
 from retro_env.sim.rules import MAX_FIELD, MIN_FIELD
@@ -22,6 +22,7 @@ from retro_env.training.robocode.journal import Journal, bot_digest, digest, pac
 from retro_env.training.robocode.pool import end_idle_engines
 from retro_env.training.robocode.referee import RobotError
 from retro_env.training.robocode.robots import PackedRobot, RobotIndex, damage_report, robot_of
+from retro_env.training.robocode.scenes import scenes_of, write_replay
 from retro_env.training.robocode.summary import BattleTotals, EngineSummary, summarise_battles
 from retro_env.training.wavesim.recording import write_recording
 
@@ -118,7 +119,9 @@ class Contest:
         if own in opponents and opponents[own] != self.policy:
             raise ValueError(f"two different robots are called {own}: give one another version")
         for number, spec in enumerate(bots):
-            name = os.fspath(spec) if isinstance(spec, str | os.PathLike) else f"bot {number}"
+            name = opponent_name(spec, number)
+            if name in opponents and not isinstance(spec, str | os.PathLike):
+                name = f"{name} {number}"  # two models of one class
             opponents[name] = find_bot(spec)
         return opponents
 
@@ -195,6 +198,10 @@ class Contest:
         self._journal.write(fixture.key, dataclasses.asdict(played.totals))
         if fixture.recording and played.recording:
             write_recording(fixture.recording, played.recording)
+        if fixture.replay:
+            names = self.name, fixture.job.opponent
+            scenes = scenes_of(played.last_round, self.size, names, self.rounds - 1)
+            write_replay(fixture.replay, scenes)
         fixture.totals = played.totals
 
     def _finish(self, failed: set[str]) -> list[EngineSummary]:

@@ -50,9 +50,10 @@ class Core:
 
 
 @contextmanager
-def one_core(jvm: int | None = None) -> Iterator[Callable[[], None]]:
+def one_core(jvm: int | None = None, caller: bool = True) -> Iterator[Callable[[], None]]:
     """Keep this thread on one core, with the processes that it starts and the threads of `jvm`.
 
+    With `caller=False`, this thread stays free, for a program that does more than play a battle.
     Yields a function to call now and then, which moves them all if another core has come free.
     """
     if sys.platform != "linux":
@@ -60,22 +61,28 @@ def one_core(jvm: int | None = None) -> Iterator[Callable[[], None]]:
         return
     core = Core()
 
+    def pin() -> None:
+        if caller:
+            os.sched_setaffinity(0, {core.number})
+        if jvm:
+            _pin_threads(jvm, core.number)
+
     def rebalance() -> None:
         if core.improve():
-            _pin(core.number, jvm)
+            pin()
 
     try:
-        _pin(core.number, jvm)
+        pin()
         yield rebalance
     finally:
         core.release()
-        os.sched_setaffinity(0, core.choices)
+        if caller:
+            os.sched_setaffinity(0, core.choices)
 
 
-def _pin(core: int, jvm: int | None) -> None:
+def _pin_threads(jvm: int, core: int) -> None:
     """The JIT compiler stays free. As batch work, a woken thread lets its waker finish first."""
-    os.sched_setaffinity(0, {core})
-    for name in Path(f"/proc/{jvm}/task").glob("*/comm") if jvm else ():
+    for name in Path(f"/proc/{jvm}/task").glob("*/comm"):
         with suppress(OSError):  # threads come and go
             if b"Compiler" not in name.read_bytes():
                 thread = int(name.parent.name)

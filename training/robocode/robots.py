@@ -85,6 +85,8 @@ class RobotIndex:
 
     def find(self, typed: str) -> JavaRobot:
         """Takes `package.Name`, `package.Name 1.2` or the jar's name, in any case."""
+        if not isinstance(typed, str):
+            raise ValueError(f"give a robot's class name, such as 'sample.Walls'; got {typed!r}")
         wanted = _key(typed)
         robots = list(self.robots.values())
         found = [robot for robot in robots if _key(str(robot)) == wanted]

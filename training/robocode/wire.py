@@ -63,12 +63,12 @@ def _doubles(names: str) -> np.dtype:
 # `damage` and `bonus` are the round's score so far.
 TANK = _doubles(
     "x y heading gun_heading radar_heading velocity energy gun_heat alive damage bonus "
-    "skipped_turns"
+    "hit_wall skipped_turns"
 )
 # A shot is in flight from `tick + 1` to `last_tick`.
 SHOT = _doubles("tick owner power heading hit last_tick")
 # A spent bullet lingers for some ticks.
-BULLET = _doubles("owner x y heading power number flying")
+BULLET = _doubles("owner x y heading power number flying hit")
 
 
 class Frame(IntEnum):

@@ -71,7 +71,7 @@ def test_resuming(jars, tmp_path, journal):
 def test_a_bots_digest_is_the_same_in_another_process():
     names = ["simplebot", "champion", "ppo-duelist", "ppo-league", "orbiter+learned"]
     code = (
-        "from retro_env.control.registry import find_bot\n"
+        "from retro_env.control.resolver import find_bot\n"
         "from retro_env.training.robocode.journal import bot_digest\n"
         f"print(*(bot_digest(find_bot(name)) for name in {names}))"
     )

@@ -75,7 +75,8 @@ final class Recorder extends BattleAdaptor {
         return new double[] {
             robot.getX(), robot.getY(), robot.getBodyHeading(), robot.getGunHeading(),
             robot.getRadarHeading(), robot.getVelocity(), robot.getEnergy(), robot.getGunHeat(),
-            robot.getState().isDead() ? 0 : 1, damage, score.getCurrentScore() - damage, skippedTurns,
+            robot.getState().isDead() ? 0 : 1, damage, score.getCurrentScore() - damage,
+            robot.getState().isHitWall() ? 1 : 0, skippedTurns,
         };
     }
 

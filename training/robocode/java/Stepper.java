@@ -9,6 +9,7 @@ import net.sf.robocode.core.ContainerBase;
 import robocode.control.events.BattleAdaptor;
 import robocode.control.events.RoundEndedEvent;
 import robocode.control.events.TurnEndedEvent;
+import robocode.control.snapshot.BulletState;
 import robocode.control.snapshot.IBulletSnapshot;
 import robocode.control.snapshot.IRobotSnapshot;
 import robocode.control.snapshot.ITurnSnapshot;
@@ -70,7 +71,8 @@ final class Stepper extends BattleAdaptor {
             if (!bullet.isExplosion()) {
                 values.add(bullet.getOwnerIndex()).add(bullet.getX()).add(bullet.getY())
                         .add(bullet.getHeading()).add(bullet.getPower()).add(bullet.getBulletId())
-                        .add(bullet.getState().isActive() ? 1 : 0);
+                        .add(bullet.getState().isActive() ? 1 : 0)
+                        .add(bullet.getState() == BulletState.HIT_VICTIM ? 1 : 0);
             }
         }
         Pipe.send(Frame.STATE, values.build().toArray());
