@@ -64,7 +64,7 @@ def t_margin(counts: ArrayLike, trials: ArrayLike) -> float:
     return float(stdtrit(groups - 1, QUANTILE) * residuals.std(ddof=1) * np.sqrt(groups) / total)
 
 
-def _wilson(mean: float, margin: float, most_trials: float) -> Interval:
+def wilson(mean: float, margin: float, most_trials: float) -> Interval:
     """Wilson's interval for as many independent trials as would give this margin.
 
     That is Korn and Graubard's effective sample size. The margin is 0 whenever the groups happen
@@ -83,7 +83,7 @@ def rate(counts: ArrayLike, trials: ArrayLike) -> tuple[float, Interval | None]:
     pooled = float(np.sum(counts)) / total if total else 0.0
     if groups < 2 or not total:
         return pooled, None
-    return pooled, _wilson(pooled, t_margin(counts, trials), total)
+    return pooled, wilson(pooled, t_margin(counts, trials), total)
 
 
 def mean_fraction(
@@ -100,7 +100,7 @@ def mean_fraction(
     if len(fractions) < 2:
         return mean, None
     margin = t_margin(fractions, np.ones(len(fractions)))
-    low, high = _wilson(mean, margin, math.inf if np.ptp(fractions) else trials)
+    low, high = wilson(mean, margin, math.inf if np.ptp(fractions) else trials)
     room = unseen / (trials + unseen)
     return mean, (min(low, mean - room * mean), max(high, mean + room * (1 - mean)))
 

@@ -84,6 +84,8 @@ class _BotPickler(pickle.Pickler):
         self.packages: set[str] = set()
 
     def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, set | frozenset):  # whose order differs from process to process
+            return sorted(value, key=repr)
         value = getattr(value, "py_func", value)
         if not (inspect.isfunction(value) or inspect.isclass(value)):
             return None

@@ -7,9 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from retro_env.jit.records import Array
-from retro_env.training.evaluation.results import BattleResult, Interval, Summary, summarise
-
-TAIL = 0.025  # on each side of a 95% interval
+from retro_env.training.evaluation.results import (
+    QUANTILE,
+    BattleResult,
+    Interval,
+    Summary,
+    summarise,
+    wilson,
+)
 
 
 @dataclass(frozen=True)
@@ -90,26 +95,21 @@ def overall(rows: Sequence[EngineSummary]) -> Overall:
 
 
 def _mean(rates: Array, rounds: int, coin_flips: bool = False) -> tuple[float, Interval | None]:
-    """Of `rates[opponent, battle]`, with Korn and Graubard's interval for a stratified sample.
+    """Of `rates[opponent, battle]`, a sample stratified by opponent.
 
-    That is the binomial interval for as many trials as would give the observed variance. Rounds
-    that are `coin_flips`, won or lost, are never taken for more trials than there were rounds.
+    Rounds that are `coin_flips`, won or lost, never count as more trials than there were rounds.
     """
-    from scipy.special import betaincinv, ndtri, stdtrit
+    from scipy.special import stdtrit
 
     mean, played = float(rates.mean()), rates.size * rounds
     if rates.size == 1:
         return mean, None
     strata = rates if rates.shape[1] > 1 else rates.T
+    if not np.ptp(strata, axis=1).any():
+        return mean, wilson(mean, 0.0, played)
     variances = strata.var(axis=1, ddof=1) / strata.shape[1] / len(strata) ** 2
-    trials, freedom = played, strata.size - len(strata)
-    if variance := variances.sum():
-        if not coin_flips:  # Satterthwaite's, as a few close rivals may give most of the variance
-            freedom = (strata.shape[1] - 1) * variance**2 / (variances**2).sum()
-        trials = mean * (1 - mean) / variance * (ndtri(TAIL) / stdtrit(freedom, TAIL)) ** 2
-    if coin_flips:
-        trials = min(trials, played)
-    hits, misses = mean * trials, (1 - mean) * trials
-    low = betaincinv(hits, misses + 1, TAIL) if hits else 0.0
-    high = betaincinv(hits + 1, misses, 1 - TAIL) if misses else 1.0
-    return mean, (float(low), float(high))
+    freedom = strata.size - len(strata)
+    if not coin_flips:  # Satterthwaite's, as a few close rivals may give most of the variance
+        freedom = (strata.shape[1] - 1) * variances.sum() ** 2 / (variances**2).sum()
+    margin = float(stdtrit(freedom, QUANTILE) * np.sqrt(variances.sum()))
+    return mean, wilson(mean, margin, played if coin_flips else np.inf)

@@ -3,11 +3,15 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from distributed import LocalCluster
 from typer.testing import CliRunner
 
 from retro_env import play_battles
+from retro_env.spaces.actions import FACTORS
 from retro_env.training.cli.app import build
+from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.results import Summary, mean_fraction
 from retro_env.training.robocode.contest import Contest
 from retro_env.training.robocode.referee import RobotError
@@ -117,6 +121,28 @@ def test_a_whole_folder_on_two_workers_ends_with_aps_and_names_what_it_left_out(
     assert [row.ticks for row in rows] == [row["ticks"] for row in told["rows"]]
     assert told["aps"] == pytest.approx((rows[0].score_share + rows[1].score_share) / 2)
     assert told["survival_ci"][0] < told["survival"] == 1
+
+
+def test_a_dask_cluster_gives_the_same_rows(jars):
+    def rows(**where):
+        contest = Contest(
+            "orbiter+linear", "trial.Gambler", folders=jars, rounds=1, battles=2, **where
+        )
+        return [dataclasses.replace(row, ticks_per_second=0) for row in contest.play()]
+
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(host="127.0.0.1", processes=False, protocol="tcp", **options) as cluster:
+        assert rows(executor=Executor(scheduler=cluster.scheduler_address)) == rows()
+
+
+def test_any_object_with_predict_plays(install):
+    class Sniper:
+        def predict(self, observation, state=None, episode_start=None, deterministic=True):
+            return np.tile([1, 0, len(FACTORS) // 2, 3], (len(observation), 1)), state
+
+    (row,) = Contest(Sniper(), "sample.SittingDuck", rounds=1, battles=1).play()
+    assert row.win_rate == 1 and row.hit_rate > 0.5
 
 
 def test_a_jar_plays_as_the_policy(jars):

@@ -34,6 +34,6 @@ def test_the_intervals_cover_the_true_means(robots, battles):
 
 def test_a_clean_sweep_is_not_certainty_and_one_battle_gives_no_interval():
     sweep = overall(rows([[1, 1]] * 2, [[ROUNDS] * 2] * 2))
-    assert sweep.survival_ci == pytest.approx((0.025 ** (1 / (4 * ROUNDS)), 1))
+    assert sweep.survival_ci == pytest.approx((140 / (140 + 1.96**2), 1), abs=1e-4)
     assert sweep.aps_ci[0] < 1
     assert overall(rows([[0.5]], [[3]])).aps_ci is None

@@ -54,6 +54,7 @@ def robocode(
 
     Examples:
       retro robocode simplebot --robot sample.Walls sample.Crazy
+      retro robocode runs/first --robots ~/rumble --battles 2
     """
     from retro_env.training.evaluation.executor import Executor
     from retro_env.training.robocode.contest import Contest
