@@ -17,6 +17,7 @@ from retro_env.agents.policies.policy import (
 from retro_env.jit.arithmetic import clamp, fma, maximum
 from retro_env.jit.decorators import kernel
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
+from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array, f32
 
 KINDS = ("linear", "tanh", "relu", "gru", "lstm")
@@ -25,6 +26,7 @@ STREAMS = 4  # independent sums, which hide the latency of each multiply-add
 STATE, OUTPUTS = MAX_UNITS, MAX_UNITS + MAX_STATE  # where they start among the values
 VALUES = OUTPUTS + MAX_LAYERS * MAX_UNITS + 6 * MAX_STATE  # a GRU has six gates' for each unit
 PADDING = (MAX_LAYERS + 1) * MAX_UNITS * (F32_LANES + STREAMS)
+value_space = scratch(np.float32, VALUES)
 
 
 class Layer(Record):

@@ -1,13 +1,14 @@
 """A policy file as a bot, whose pilot runs its network inside the step."""
 
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from retro_env.agents.policies.network import STATE, VALUES, Network, infer, install
+from retro_env.agents.policies.choosing import action_space, chosen_option
+from retro_env.agents.policies.network import STATE, Network, infer, install, value_space
 from retro_env.agents.policies.policy import MAX_STATE, MAX_UNITS, About, Policy, read_policy
+from retro_env.agents.policies.waves.outlook import install_forecasters
+from retro_env.agents.policies.waves.pilot import WaveParameters, wave_pilot
 from retro_env.arena.agent import (
     AgentBot,
     Interface,
@@ -19,17 +20,13 @@ from retro_env.arena.agent import (
 from retro_env.control.bot import Bot
 from retro_env.control.mind import Mind
 from retro_env.jit.arithmetic import clamp
-from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.memory import scratch
-from retro_env.jit.random import Random, uniform
+from retro_env.jit.decorators import routine
 from retro_env.jit.records import Array, Record, aligned_bytes, array, as_records, f32
 from retro_env.sight.state import Sight
-from retro_env.spaces.actions import CONTINUOUS, MAX_ACTION
+from retro_env.spaces.actions import CONTINUOUS
 from retro_env.spaces.attributes import MAX_ATTRIBUTES
 from retro_env.spaces.decoding import take_action
 from retro_env.spaces.observation import observe
-
-value_space, action_space = scratch(np.float32, VALUES), scratch(np.float64, MAX_ACTION)
 
 
 class PolicyParameters(Record):
@@ -45,30 +42,6 @@ class PolicyMemory(Record):
     clock: StepClock
     state: list[float] = array(f32, MAX_STATE, wiped=False)
     frames: list[float] = array(f32, MAX_UNITS, wiped=False)  # those that the next stack keeps
-
-
-@kernel
-def best_option(logits: Array) -> int:
-    best, highest = 0, logits[0]
-    for option in range(len(logits)):
-        if logits[option] > highest:
-            best, highest = option, logits[option]
-    return best
-
-
-@kernel
-def drawn_option(logits: Array, random: Random) -> int:
-    """Overwrites `logits`."""
-    highest, total = logits[best_option(logits)], 0.0
-    for option in range(len(logits)):
-        logits[option] = math.exp(logits[option] - highest)
-        total += logits[option]
-    draw = uniform(random) * total
-    for option in range(len(logits) - 1):
-        draw -= logits[option]
-        if draw < 0.0:
-            return option
-    return len(logits) - 1
 
 
 @routine
@@ -107,8 +80,7 @@ def pilot(sight: Sight, mind: Mind, memory: PolicyMemory, parameters: PolicyPara
             action[head] = clamp(outputs[head], -1.0, 1.0)
         else:
             logits, outputs = outputs[:count], outputs[count:]
-            sample = parameters.sample
-            action[head] = drawn_option(logits, mind.random) if sample else best_option(logits)
+            action[head] = chosen_option(logits, parameters.sample, mind.random)
     take_action(decoder, action, sight, mind)
 
 
@@ -117,11 +89,22 @@ class PolicyBot(AgentBot):
     about: About = field(kw_only=True)
 
 
-def bot_of(policy: Policy) -> PolicyBot:
-    memory = aligned_bytes(1, PolicyParameters.dtype.itemsize)
-    parameters, about = as_records(memory, PolicyParameters)[0], policy.about
+def install_weights(parameters: Any, policy: Policy) -> None:
+    """Give a pilot's parameters the weights of a policy of its kind."""
     install(parameters.network, policy)
+    if policy.about.wave_memory:
+        install_forecasters(parameters.waves, policy.forecasters)
+
+
+def bot_of(policy: Policy) -> PolicyBot:
+    about = policy.about
+    kind = WaveParameters if about.wave_memory else PolicyParameters
+    parameters = as_records(aligned_bytes(1, kind.dtype.itemsize), kind)[0]
+    install_weights(parameters, policy)
     parameters.sample = about.sample
+    if about.wave_memory:
+        parameters.waves.frame_skip = policy.settings.frame_skip
+        return PolicyBot(**agent_fields(policy.settings, wave_pilot, parameters), about=about)
     parameters.remembers = bool(policy.recurrent) or about.frame_stack > 1
     if policy.padding is not None:
         parameters.has_padding, parameters.padding[: len(policy.padding)] = True, policy.padding

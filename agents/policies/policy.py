@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from retro_env import ENV_SETTINGS
 from retro_env.agents.archives import DAMAGE, read_array
+from retro_env.agents.policies.waves import outlook
 from retro_env.agents.validation import first_fault
 from retro_env.arena.settings import Settings
 from retro_env.control.resolver import POLICY_FILE
@@ -53,6 +54,7 @@ class About(BaseModel):
     kinds: list[Kind] | None = None  # of each hidden layer, if not all are `activation`
     frame_stack: Annotated[int, Field(ge=1, le=MAX_UNITS)] = 1
     ranges: dict[str, list[float]] = {}  # of each attribute that a user registered
+    wave_memory: bool = False  # see docs/unaided.md
 
 
 def action_heads(space: spaces.Space) -> tuple[int, ...]:
@@ -70,6 +72,7 @@ class Policy:
     `recurrent` has each recurrent layer's weight and bias on its own last output. `limits` holds
     the least and the greatest value of each input, and `shortcut` leads from the inputs straight
     to the outputs. A frame stack starts filled with `padding`, or else with the first observation.
+    A policy with a wave memory also has the arrays of its `forecasters`.
     """
 
     about: About
@@ -79,6 +82,7 @@ class Policy:
     limits: Array | None = None
     padding: Array | None = None
     recurrent: dict[int, tuple[Array, Array]] = field(default_factory=dict)
+    forecasters: dict[str, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.about.env not in ENV_SETTINGS:
@@ -94,6 +98,10 @@ class Policy:
                 raise ValueError(
                     f"it needs {each.name!r} to be registered with the range {trained}"
                 )
+        if self.about.wave_memory:
+            outlook.check_settings(self.settings)
+            if self.recurrent or self.about.frame_stack > 1:
+                raise ValueError("a wave memory goes with no frame stack and no recurrent layer")
         self._check_arrays()
 
     def _check_arrays(self) -> None:
@@ -102,13 +110,15 @@ class Policy:
             frame * self.about.frame_stack,
             sum(action_heads(space) or space.shape or ()),
         )
+        if self.about.wave_memory:
+            inputs, outputs = inputs + outlook.SUMMARY, sum(outlook.OUTPUTS)
         gates = [GATES.get(kind, 1) for kind in self.kinds] + [1]
         hidden = [bias.size // count for bias, count in zip(self.biases[:-1], gates, strict=False)]
         sizes = [inputs, *hidden, outputs]
         if not 1 <= min(sizes) <= max(sizes) <= MAX_UNITS:
             raise ValueError(f"its layers have {sizes} units, and may have 1 to {MAX_UNITS} each")
         shapes: dict[str, tuple[int, ...]] = {"shortcut": (outputs, inputs), "limits": (2, inputs)}
-        shapes["padding"] = (frame,)
+        shapes |= {"padding": (frame,), **outlook.SHAPES}
         for i, units in enumerate(sizes[1:]):
             rows = gates[i] * units
             shapes |= {f"weight_{i}": (rows, sizes[i]), f"bias_{i}": (rows,)}
@@ -143,6 +153,7 @@ class Policy:
             named |= {f"weight_{i}": weight, f"bias_{i}": bias}
         for i, (weight, bias) in self.recurrent.items():
             named |= {f"recurrent_weight_{i}": weight, f"recurrent_bias_{i}": bias}
+        named |= self.forecasters
         return {name: array for name, array in named.items() if array is not None}
 
     def write(self, file: BinaryIO) -> None:
@@ -181,7 +192,8 @@ def _read(archive: zipfile.ZipFile, folder: Path) -> Policy:
         if kind in GATES
     }
     weights, biases = map(list, zip(*layers, strict=True))
-    return Policy(about, weights, biases, **optional, recurrent=recurrent)
+    forecasters = {name: read(name)[0] for name in outlook.SHAPES if about.wave_memory}
+    return Policy(about, weights, biases, **optional, recurrent=recurrent, forecasters=forecasters)
 
 
 def read_policy(path: str | Path) -> Policy:

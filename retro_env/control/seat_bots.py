@@ -83,7 +83,7 @@ class SeatBots:
             filled=programs["slots"]["function"].any(0),
         )
         self.address = address(self.seat)
-        self._pilot_memories = {number: self._pilot_memory(number) for number in self._hosts}
+        self._pilot_memories = {number: self.pilot_memory(number) for number in self._hosts}
         functions = {part.function for bot in self.bots for part in parts_of(bot) if part}
         names = {function.__name__ for function in functions if not layer_of(function)}
         self.user_functions = sorted(names.union(*(bot.user_functions for bot in self.bots)))
@@ -109,7 +109,8 @@ class SeatBots:
         program.wants_hints = self._wants_hints or bot.wants_hints
         return kept
 
-    def _pilot_memory(self, number: int) -> Array:
+    def pilot_memory(self, number: int) -> Array:
+        """Each duel's memory, as that of the pilot of bot `number`."""
         bot, memory = self.bots[number], self._memory
         assert bot.pilot
         offset = layout(bot)[0][PILOT]

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from retro_env.agents.policies.pilot import bot_of
 from retro_env.agents.reference import ReferencePolicy
 from retro_env.arena.agent import ActionTaker, AgentBot, PythonParameters, agent_fields, ask_python
 from retro_env.jit.records import Array, new
 from retro_env.training.models.preprocessing import preprocess
-from retro_env.training.models.training_env import TrainingEnv, training_env
+from retro_env.training.models.training_env import TrainingEnv, has_wave_memory, training_env
 
 
 def _merged(old: Any, fresh: Any, asked: Array) -> Any:
@@ -90,6 +91,10 @@ class ModelHost:
 
 
 def bot_in_python(model: Any, env: TrainingEnv, deterministic: bool) -> AgentBot:
+    if has_wave_memory(model):  # which is kept only inside the step
+        from retro_env.training.models.conversion import policy_of  # which imports torch
+
+        return bot_of(policy_of(model, env, sample=not deterministic))
     host = functools.partial(ModelHost, Model(model, deterministic), env)
     fields = agent_fields(env.settings, ask_python, new(PythonParameters))
     return replace(AgentBot(**fields), host=host)

@@ -7,11 +7,11 @@ import numpy as np
 from stable_baselines3.common.policies import BasePolicy
 from torch import nn
 
-from retro_env.agents.policies.policy import About, Kind, Origin, Policy
+from retro_env.agents.policies.policy import MAX_MAGNITUDE, About, Kind, Origin, Policy
 from retro_env.jit.records import Array
 from retro_env.training.models.layers import CannotCompileError, sb3_chain, traced_chain
 from retro_env.training.models.preprocessing import Normalise, Stack
-from retro_env.training.models.training_env import TrainingEnv
+from retro_env.training.models.training_env import TrainingEnv, has_wave_memory
 
 ACTIVATIONS: dict[type, Kind] = {nn.Tanh: "tanh", nn.ReLU: "relu"}
 PROBES, TOLERANCE = 1025, 1e-4
@@ -150,6 +150,13 @@ def policy_of(
             raise CannotCompileError("hints cannot be followed through observation wrappers")
         shortcut = shortcut.numpy()
         scaling = scaling.normalised(network.centre.numpy(), network.spread.numpy())  # type: ignore[operator]
+    forecasters = {}
+    if has_wave_memory(network):
+        waves: Any = network
+        centre, spread = waves.centre.numpy(force=True), waves.spread.numpy(force=True)
+        ends = np.full(len(centre), MAX_MAGNITUDE)  # its outlook has no fixed range
+        scaling = Scaling(1 / spread, -centre / spread, -ends, ends)
+        forecasters = waves.forecaster_arrays()
     layers.biases[0] += layers.weights[0] @ scaling.shift
     layers.weights[0] *= scaling.scale
     *hidden, last = layers.kinds
@@ -166,11 +173,20 @@ def policy_of(
         origin=origin,
         frame_stack=frames,
         ranges={each.name: [each.low, each.high] for each in settings.observed if each.function},
+        wave_memory=bool(forecasters),
     )
-    limits = np.array([scaling.low, scaling.high]) if env.steps or network is model else None
+    limited = env.steps or network is model or forecasters
+    limits = np.array([scaling.low, scaling.high]) if limited else None
     try:
         return Policy(
-            about, layers.weights, layers.biases, shortcut, limits, padding, layers.recurrent
+            about,
+            layers.weights,
+            layers.biases,
+            shortcut,
+            limits,
+            padding,
+            layers.recurrent,
+            forecasters,
         )
     except ValueError as fault:
         raise CannotCompileError(str(fault)) from None

@@ -15,6 +15,7 @@ from stable_baselines3.td3.policies import TD3Policy
 from torch import Tensor, nn
 
 from retro_env.jit.records import Array
+from retro_env.training.models.training_env import has_wave_memory
 
 WEIGHTED = (nn.Linear, nn.GRU, nn.LSTM, nn.GRUCell, nn.LSTMCell)
 GAPS: tuple[nn.Module, ...] = (nn.Identity(), nn.Tanh(), nn.ReLU())
@@ -28,6 +29,8 @@ class CannotCompileError(ValueError):
 def sb3_chain(policy: BasePolicy) -> list[nn.Module]:
     """The modules from the observation to the deterministic action."""
     extractor: Any
+    if has_wave_memory(policy):
+        return policy.actor_layers()  # type: ignore[operator]
     if isinstance(policy, ActorCriticPolicy) and not hasattr(policy.action_dist, "apply_masking"):
         extractor = policy.pi_features_extractor
         if not hasattr(policy.mlp_extractor, "policy_net"):

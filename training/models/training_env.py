@@ -24,6 +24,11 @@ class TrainingEnv(NamedTuple):
     steps: tuple[Step, ...] = ()  # what its wrappers do to observations
 
 
+def has_wave_memory(model: Any) -> bool:
+    """Whether it is a `WavePPO` or its policy, which reads more than an env's observations."""
+    return hasattr(getattr(model, "policy", model), "forecaster_arrays")
+
+
 def _is_from_sb3(model: Any) -> bool:
     kinds = type(getattr(model, "policy", model)).__mro__
     return any(kind.__module__.startswith("stable_baselines3.") for kind in kinds)
@@ -159,6 +164,10 @@ def training_env(model: Any, env: Any = None, **keywords: Any) -> TrainingEnv:
 
     An object that is not SB3's and says nothing of its env takes the default settings.
     """
+    if has_wave_memory(model):
+        return TrainingEnv(
+            Settings.from_keywords(getattr(model, "policy", model).settings | keywords)
+        )
     attached = getattr(model, "get_env", lambda: None)()
     read = None
     if env is not None or attached is not None:

@@ -34,7 +34,9 @@ LEAGUE_OPPONENTS = [
 ]
 LEAGUE_ROUNDS = 12  # opponents are drawn once a battle, so shorter ones follow the weights sooner
 
+PPOS = ("wave-ppo", "ppo")
 ACTIONS = {
+    "wave-ppo": ("tactical",),
     "ppo": ("tactical", "raw", "aim", "dodge"),
     "sac": ("raw",),
     "dqn": ("aim", "dodge"),
@@ -44,6 +46,11 @@ _OFF_POLICY = {
     **{"learning_starts": 10_000, "gradient_steps": 1},
 }
 DEFAULTS: dict[str, dict[str, Any]] = {
+    "wave-ppo": {
+        **{"layers": [64, 64], "envs": 256, "n_steps": 32, "batch_size": 2048, "gamma": 0.997},
+        **{"learning_rate": 3e-3, "epochs": 1, "gae_lambda": 0.93, "clip_range": 0.2},
+        "ent_coef": 0.01,
+    },
     "ppo": {
         **{"layers": [64, 64], "envs": 512, "n_steps": 64, "batch_size": 4096, "gamma": 0.997},
         **{"learning_rate": 3e-3, "epochs": 2, "gae_lambda": 0.95, "clip_range": 0.2},
@@ -51,6 +58,22 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "sac": {**_OFF_POLICY, "learning_rate": 2e-3, "buffer_size": 100_000},
     "dqn": {**_OFF_POLICY, "learning_rate": 1e-3, "buffer_size": 500_000},
+}
+# These attributes read the same in a mirrored battle, as all of a wave memory does.
+WAVE_SETTINGS = {
+    "frame_skip": 2,
+    "attributes": [
+        *("distance", "gun_heat", "enemy_gun_heat", "hit_rate", "enemy_hit_rate"),
+        *(
+            f"{tank}_{name}"
+            for tank in ("own", "enemy")
+            for name in (
+                *("flight_time", "lateral_velocity", "advancing_velocity"),
+                *("forward_mea", "reverse_mea", "wall_distance", "energy"),
+            )
+        ),
+        *("wave_0_arrival", "wave_0_power", "wave_1_arrival", "wave_1_power"),
+    ],
 }
 SAC_FRAME_SKIP = 8  # one tick's action changes the return too little for a critic to see
 # A step of RetroAim-v0 is a whole shot, and its reward comes within a few.
@@ -109,7 +132,7 @@ class RunConfig(Checked):
     command: str = ""
     env: str
     settings: dict[str, Any]
-    algo: Literal["ppo", "sac", "dqn"]
+    algo: Literal["wave-ppo", "ppo", "sac", "dqn"]
     hyperparameters: Hyperparameters
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
     steps: Annotated[int, Field(ge=1, lt=2**62)] | None = None
@@ -152,16 +175,32 @@ class RunConfig(Checked):
                 f"{self.algo} needs {' or '.join(ACTIONS[self.algo])} actions; for "
                 f"{settings.actions} actions use {suited}"
             )
+        if self.algo == "wave-ppo" and (self.hints or not _suits_waves(settings)):
+            raise ValueError(
+                "wave-ppo takes no hints, no manual radar and no opponent 'self' (a league plays "
+                "against itself); for those use ppo"
+            )
         if self.hints:
             hint_logits(settings)
         if self.share_reward and settings.reward != "score":
             raise ValueError("the share reward takes the place of the 'score' reward alone")
-        if self.sample and (self.algo != "ppo" or settings.actions == "raw"):
+        if self.sample and (self.algo not in PPOS or settings.actions == "raw"):
             raise ValueError("only PPO's discrete actions can be sampled")
         return self
 
     def fraction_done(self, steps: int, seconds: float) -> float:
         return steps / self.steps if self.steps else seconds / (60 * (self.minutes or MINUTES))
+
+
+def _suits_waves(settings: Settings) -> bool:
+    return (settings.actions, settings.radar) == ("tactical", "lock") and not settings.self_play
+
+
+def _default_algo(env: str, choices: dict[str, Any]) -> str:
+    """Whoever says what the policy is to observe gets one that observes only that."""
+    given = {name: choices[name] for name in ("actions", "radar", "opponent") if name in choices}
+    plain = choices.get("hints") or "attributes" in choices
+    return "ppo" if plain or not _suits_waves(Settings(**ENV_SETTINGS[env] | given)) else "wave-ppo"
 
 
 def _items(text: str) -> list[str]:
@@ -220,7 +259,7 @@ def clean_choices(choices: dict[str, Any]) -> dict[str, Any]:
 def make_config(**choices: Any) -> RunConfig:
     """From any of a RunConfig's own fields, env settings and hyperparameters, by name."""
     env = choose("env id", choices.pop("env", "RetroDuel-v0"), ENV_SETTINGS)
-    algo = choose("algorithm", choices.pop("algo", "ppo"), DEFAULTS)
+    algo = choose("algorithm", choices.pop("algo", None) or _default_algo(env, choices), DEFAULTS)
     own = {name: choices.pop(name) for name in list(choices) if name in RunConfig.model_fields}
     tuned = {
         name: choices.pop(name) for name in list(choices) if name in Hyperparameters.model_fields
@@ -232,6 +271,8 @@ def make_config(**choices: Any) -> RunConfig:
         implied |= {"opponent": LEAGUE_OPPONENTS, "rounds": LEAGUE_ROUNDS}
     if algo == "sac" and env == "RetroDuel-v0":
         implied |= {"actions": "raw", "frame_skip": SAC_FRAME_SKIP}
+    if algo == "wave-ppo" and env == "RetroDuel-v0":
+        implied |= WAVE_SETTINGS
     if own.get("hints"):
         implied["attributes"] = "adaptive"
     settings = Settings.from_keywords(implied | choices)
@@ -240,8 +281,9 @@ def make_config(**choices: Any) -> RunConfig:
     defaults = DEFAULTS[algo] | (AIM_DEFAULTS.get(algo, {}) if settings.actions == "aim" else {})
     defaults |= HINT_DEFAULTS if own.get("hints") and algo == "ppo" else {}
     # PPO tunes the drawn actions: taking the likeliest instead loses ten times as many rounds.
-    own.setdefault("sample", algo == "ppo" and settings.actions in ("tactical", "dodge"))
-    own.setdefault("share_reward", bool(own.get("hints")) and settings.reward == "score")
+    own.setdefault("sample", algo in PPOS and settings.actions in ("tactical", "dodge"))
+    wins_easily = bool(own.get("hints")) or algo == "wave-ppo"
+    own.setdefault("share_reward", wins_easily and settings.reward == "score")
     length = {} if set(LENGTHS) & set(own) else {"minutes": MINUTES}
     values = {"env": env, "algo": algo, "settings": settings.stored(), **own, **length}
     try:

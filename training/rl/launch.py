@@ -1,5 +1,6 @@
 """Training runs whose folders are ready: one in this process, or several through an executor."""
 
+import functools
 import os
 import random
 import signal
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from retro_env.training.evaluation.executor import Executor
+from retro_env.training.rl.hardware import Hardware
 from retro_env.training.rl.plan import Files, write_files
 from retro_env.training.rl.run import LOCK, SAVE_SECONDS, Run
 
@@ -61,17 +63,20 @@ def _borrowed_globals() -> Iterator[None]:
             torch.set_num_threads(threads)
 
 
-def train_run(run: Run, stop: Callable[[], bool] = lambda: False, **options: Any) -> None:
+def train_run(
+    run: Run, hardware: Hardware, stop: Callable[[], bool] = lambda: False, **options: Any
+) -> None:
     """Train to the run's end, or until `stop()` is true. Ctrl-C is raised once the run is saved."""
     from retro_env.training.rl.trainer import Trainer
 
     interrupt = threading.Event()
     with _borrowed_globals(), run.claimed(), _deferred_interrupt(interrupt.set):
-        Trainer(run, lambda: interrupt.is_set() or stop(), **options).train()
+        Trainer(run, lambda: interrupt.is_set() or stop(), hardware, **options).train()
 
 
 class LocalJob(NamedTuple):
     run: Run
+    hardware: Hardware
     save_seconds: float
     stop_file: Path  # training stops once this exists
     launcher: int  # or once this process is gone
@@ -83,7 +88,7 @@ def _train_locally(job: LocalJob) -> None:
 
     try:
         if not stop():
-            train_run(job.run, stop, save_seconds=job.save_seconds)
+            train_run(job.run, job.hardware, stop, save_seconds=job.save_seconds)
     except KeyboardInterrupt:  # raised from here, it would kill the other workers as they save
         job.stop_file.touch()
 
@@ -95,20 +100,21 @@ def _read_files(run: Run) -> Files:
     return {path.relative_to(run.folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def _train_remotely(files: Files) -> Files:
+def _train_remotely(hardware: Hardware, files: Files) -> Files:
     """A worker needs no shared disk, and a job that runs again starts from the same files."""
     with tempfile.TemporaryDirectory() as folder:
         write_files(files, Path(folder))
-        train_run(Run(folder))
+        train_run(Run(folder), hardware)
         return _read_files(Run(folder))
 
 
-def _train_on_cluster(runs: Sequence[Run], executor: Executor) -> Iterator[Run]:
+def _train_on_cluster(runs: Sequence[Run], executor: Executor, hardware: Hardware) -> Iterator[Run]:
     with ExitStack() as locks:
         for run in runs:
             locks.enter_context(run.claimed())
         sent = [_read_files(run) for run in runs]
-        for run, before, after in zip(runs, sent, executor.map(_train_remotely, sent), strict=True):
+        returned = executor.map(functools.partial(_train_remotely, hardware), sent)
+        for run, before, after in zip(runs, sent, returned, strict=True):
             write_files(after, run.folder)
             for outdated in before.keys() - after.keys():
                 (run.folder / outdated).unlink(missing_ok=True)
@@ -116,15 +122,15 @@ def _train_on_cluster(runs: Sequence[Run], executor: Executor) -> Iterator[Run]:
 
 
 def train_all(
-    runs: Sequence[Run], executor: Executor, save_seconds: float = SAVE_SECONDS
+    runs: Sequence[Run], executor: Executor, hardware: Hardware, save_seconds: float = SAVE_SECONDS
 ) -> Iterator[Run]:
     """Yield each run once it has ended."""
     if executor.scheduler is not None:
-        yield from _train_on_cluster(runs, executor)
+        yield from _train_on_cluster(runs, executor, hardware)
         return
     with tempfile.TemporaryDirectory() as folder:
         stop_file = Path(folder, "stop")
-        jobs = [LocalJob(run, save_seconds, stop_file, os.getpid()) for run in runs]
+        jobs = [LocalJob(run, hardware, save_seconds, stop_file, os.getpid()) for run in runs]
         with _deferred_interrupt(stop_file.touch):
             for run, _ in zip(runs, executor.map(_train_locally, jobs, long=True), strict=True):
                 yield run

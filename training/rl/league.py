@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retro_env.agents.policies.network import install
-from retro_env.agents.policies.pilot import bot_of
+from retro_env.agents.policies.pilot import bot_of, install_weights
 from retro_env.agents.policies.policy import Policy
 from retro_env.control.resolver import BotSpec
 from retro_env.jit.records import Array
@@ -31,7 +30,7 @@ class League:
         seat = number % SNAPSHOTS
         pilot = self._seats[seat].pilot
         assert pilot is not None
-        install(pilot.parameters.network, policy)
+        install_weights(pilot.parameters, policy)
         self.snapshots = {n: kept for n, kept in self.snapshots.items() if n % SNAPSHOTS != seat}
         self.snapshots[number] = policy
 

@@ -2,17 +2,26 @@
 
 from typing import Any
 
+import torch
 from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.utils import ConstantSchedule
-from stable_baselines3.common.vec_env import VecEnv
 
-from retro_env.training.rl.config import RunConfig
+from retro_env.arena.settings import Settings
+from retro_env.sb3 import RetroVecEnv
+from retro_env.training.rl.config import PPOS, RunConfig
 from retro_env.training.rl.duel_policy import DuelPolicy
 from retro_env.training.rl.fast.buffer import FastBuffer
 from retro_env.training.rl.fast.policy import FastPolicy
+from retro_env.training.rl.hardware import ONE_CORE, Hardware
+from retro_env.training.rl.waves.env import VecOutlook
+from retro_env.training.rl.waves.policy import WavePolicy
+from retro_env.training.rl.waves.ppo import WavePPO
 
-RAW_LOG_STD = -1.5  # the usual deviation of 1 would swing the gun 30 degrees a tick
+# Of velocity, turn, gun turn, fire and radar turn. At 0 the gun would swing 30 degrees a tick.
+RAW_LOG_STDS = (-0.7, -1.0, -2.5, -1.0, -1.5)
+RAW_FIRE = 0.3  # the first mean of that action; at 0 half of all tries would hold fire
+BEARING_GAIN = 8.0  # a tank fills a hundredth of the range of `gun_bearing`
 FINAL_RATE = 0.05  # of the first learning rate
 EXPLORATION_FRACTION = 0.2  # of a run, over which DQN's random actions fall from all of them
 FINAL_EPSILON = 0.03  # to this share
@@ -21,20 +30,37 @@ SAC_ENTROPY: dict[str, Any] = {"ent_coef": "auto_0.003", "target_entropy": -8.0}
 TARGET_UPDATES = 100  # DQN's gradient steps between copies to its target network
 
 
-def make_model(config: RunConfig, env: VecEnv, seed: int) -> BaseAlgorithm:
+@torch.no_grad()
+def _prepare_for_raw_actions(policy: Any, settings: Settings) -> None:
+    """Scale the first weights and noise to what aiming needs. They still point nowhere."""
+    policy.log_std[:] = torch.tensor(RAW_LOG_STDS[: len(policy.log_std)])
+    policy.action_net.bias[3] = RAW_FIRE
+    if "gun_bearing" in (names := settings.attribute_names):
+        for network in (policy.mlp_extractor.policy_net, policy.mlp_extractor.value_net):
+            network[0].weight[:, names.index("gun_bearing")] *= BEARING_GAIN
+
+
+def make_model(
+    config: RunConfig, env: RetroVecEnv, seed: int, hardware: Hardware = ONE_CORE
+) -> BaseAlgorithm:
     options: dict[str, Any] = config.hyperparameters.model_dump(exclude_none=True, exclude={"envs"})
     network = {"net_arch": options.pop("layers")}
-    options |= {"env": env, "seed": seed, "device": "cpu", "policy_kwargs": network}
-    if config.algo == "ppo":
-        tactical = config.env_settings.actions == "tactical"
-        if tactical:
-            network |= {"settings": config.settings, "hints": config.hints}
-        network["log_std_init"] = RAW_LOG_STD
-        options["n_epochs"] = options.pop("epochs")
+    options |= {"env": env, "seed": seed, "device": hardware.device, "policy_kwargs": network}
+    if config.algo in PPOS:
+        options |= {"n_epochs": options.pop("epochs"), "rollout_buffer_class": FastBuffer}
         options["batch_size"] = min(options["batch_size"], options["n_steps"] * env.num_envs)
-        return PPO(
-            DuelPolicy if tactical else FastPolicy, rollout_buffer_class=FastBuffer, **options
-        )
+    if config.algo == "wave-ppo":
+        network["settings"] = config.settings
+        options |= {"env": VecOutlook(env), "threads": hardware.threads}
+        return WavePPO(WavePolicy, **options)
+    if config.algo == "ppo" and env.settings.actions == "tactical":
+        network |= {"settings": config.settings, "hints": config.hints}
+        return PPO(DuelPolicy, **options)
+    if config.algo == "ppo":
+        model = PPO(FastPolicy, **options)
+        if env.settings.actions == "raw":
+            _prepare_for_raw_actions(model.policy, env.settings)
+        return model
     network["optimizer_kwargs"] = {"fused": True}
     if config.algo == "sac":
         return SAC("MlpPolicy", **SAC_ENTROPY, **options)
@@ -48,6 +74,8 @@ def anneal(model: BaseAlgorithm, config: RunConfig, done: float) -> None:
     """SB3's own schedules follow steps, and a run may be given in minutes."""
     rate = config.hyperparameters.learning_rate * max(1 - done, FINAL_RATE)
     model.lr_schedule = ConstantSchedule(rate)
+    if isinstance(model, WavePPO):  # so that the policy that is kept draws few careless moves
+        model.ent_coef = (config.hyperparameters.ent_coef or 0.0) * max(1 - done, 0.0)
     if isinstance(model, DQN):
         epsilon = max(1 - done / EXPLORATION_FRACTION, FINAL_EPSILON)
         model.exploration_schedule = ConstantSchedule(epsilon)

@@ -26,7 +26,7 @@ def ppo_speeds(
 
     They take turns, a rollout and its update at a time, so that both meet the same machine.
     """
-    config, threads = make_config(), torch.get_num_threads()
+    config, threads = make_config(algo="ppo"), torch.get_num_threads()
     envs = [make_vec_env(config.env, config.hyperparameters.envs) for _ in range(2)]
     fast = make_model(config, envs[0], seed=0)
     models = {"stock": stock_twin(fast, envs[1]), "fast": fast}

@@ -13,6 +13,7 @@ from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.players import find_player
 from retro_env.training.files import check_folder, check_run_folder, new_folder, write_json
 from retro_env.training.rl.config import MAX_SEED, clean_choices
+from retro_env.training.rl.hardware import hardware_for
 from retro_env.training.rl.launch import train_all, train_run
 from retro_env.training.rl.plan import plan_new, plan_resume
 from retro_env.training.rl.run import SAVE_SECONDS, Progress, Run
@@ -48,6 +49,8 @@ def train(
     greedy: bool | None = None,
     battles: int = 0,
     save_every: float = SAVE_SECONDS,
+    threads: int | None = None,
+    device: str = "cpu",
     workers: int | None = None,
     scheduler: str | None = None,
     listener: Listener | None = None,
@@ -57,6 +60,7 @@ def train(
 
     The keywords are the flags of `retro train`, with underscores for hyphens: a length (`steps`
     or `minutes`), `algo`, `start`, `league`, `hints`, any env setting and any hyperparameter.
+    `threads` defaults to all the cores, and `device` is where torch trains the networks.
 
         run = train(steps=2_000_000, opponent="walls+linear", learning_rate=1e-3)
         (row,) = evaluate(run)
@@ -85,6 +89,7 @@ def train(
             raise FileExistsError(f"{out} already exists: add --resume, or choose another --out.")
         places = _places(seeds, several=len(seeds) > 1)
         plans = [plan_new(_command(choices | own), **choices, **own) for _, own in places]
+    hardware = hardware_for([plan.config for plan in plans], executor, threads, device)
     executor.check()
 
     folder = new_folder("run") if out is None else Path(out).expanduser()
@@ -93,10 +98,10 @@ def train(
         plan.write(run)
     listener.planned(folder, runs)
     if len(runs) == 1 and scheduler is None:
-        train_run(runs[0], report=listener.stepped, save_seconds=save_every)
+        train_run(runs[0], hardware, report=listener.stepped, save_seconds=save_every)
         listener.trained(runs[0])
     else:
-        for run in train_all(runs, executor, save_every):
+        for run in train_all(runs, executor, hardware, save_every):
             listener.trained(run)
     for run in runs if battles else ():
         _evaluate(run, battles, executor, listener)

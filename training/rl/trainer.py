@@ -15,6 +15,7 @@ from retro_env.training.models.conversion import policy_of
 from retro_env.training.models.exporting import write_policy
 from retro_env.training.models.training_env import TrainingEnv
 from retro_env.training.rl.curve import add_point, plot_curve
+from retro_env.training.rl.hardware import Hardware
 from retro_env.training.rl.league import SNAPSHOT_EVERY, League
 from retro_env.training.rl.learners import anneal, make_model
 from retro_env.training.rl.run import SAVE_SECONDS, Progress, Run
@@ -33,6 +34,7 @@ class Trainer(BaseCallback):
         self,
         run: Run,
         stop: Callable[[], bool],
+        hardware: Hardware,
         report: Report | None = None,
         save_seconds: float = SAVE_SECONDS,
     ) -> None:
@@ -49,14 +51,14 @@ class Trainer(BaseCallback):
         seed = int(np.random.SeedSequence([config.seed, self.progress.steps]).generate_state(1)[0])
         settings, envs = config.settings_in(run.folder.absolute()), config.hyperparameters.envs
         if config.league:
-            blank = make_model(config, make_vec_env(config.env, envs, **settings), seed)
+            blank = make_model(config, make_vec_env(config.env, 2, **settings), seed)
             self.league = League(
                 settings["opponent"],
                 policy_of(blank, TrainingEnv(config.env_settings), config.sample),
             )
             settings = settings | {"opponent": self.league.opponents}
-        self.env = make_vec_env(config.env, envs, **settings)
-        self.model = make_model(config, self.env, seed)
+        self.env = make_vec_env(config.env, envs, num_threads=hardware.threads, **settings)
+        self.model = make_model(config, self.env, seed, hardware)
         self.scoreboard = Scoreboard(len(self.env.opponent_names))
         self._restore()
 

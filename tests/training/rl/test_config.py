@@ -6,10 +6,10 @@ from retro_env.training.rl.config import continued, make_config
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({"algo": "a3c"}, "Choose from: ppo, sac, dqn"),
+        ({"algo": "a3c"}, "Choose from: wave-ppo, ppo, sac, dqn"),
         (
             {"algo": "sac", "actions": "tactical"},
-            "sac needs raw actions; for tactical actions use ppo",
+            "sac needs raw actions; for tactical actions use wave-ppo or ppo",
         ),
         ({"algo": "dqn", "env": "RetroAim-v0", "epochs": 2}, "dqn has no epochs"),
         ({"env": "RetroAim-v0", "actions": "raw"}, "belong to RetroDuel-v0"),
@@ -30,7 +30,7 @@ def test_a_bad_choice_is_named(choices, message):
 
 
 def test_only_the_length_changes_on_resuming():
-    saved = make_config(minutes=2, opponent=["walls"], gamma=0.9, league=True)
+    saved = make_config(algo="ppo", minutes=2, opponent=["walls"], gamma=0.9, league=True)
     assert continued(saved) == saved
     longer = continued(saved, steps=10, algo="PPO", attributes="Targeting", gamma=0.9)
     assert longer == saved.model_copy(update={"steps": 10, "minutes": None})

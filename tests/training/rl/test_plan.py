@@ -129,7 +129,7 @@ def drop_in_another_policy(run):
 
 
 def edit_the_settings(run):
-    run.settings.write_text(run.settings.read_text().replace('"frame_skip": 1', '"frame_skip": 4'))
+    run.settings.write_text(run.settings.read_text().replace('"frame_skip": 2', '"frame_skip": 4'))
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def edit_the_settings(run):
         (lose_the_checkpoint, r"checkpoint\.zip is missing"),
         (restore_an_old_checkpoint, "would replace it"),
         (drop_in_another_policy, "would replace it"),
-        (edit_the_settings, "trained with frame_skip 1"),
+        (edit_the_settings, "trained with frame_skip 2"),
     ],
 )
 def test_resuming_never_loses_or_misreads_a_policy(meddle, message):

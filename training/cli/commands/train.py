@@ -43,7 +43,10 @@ def train(
             show_default="random weights",
         ),
     ] = None,
-    algo: Annotated[str | None, Option(help="ppo, sac or dqn.", show_default="ppo")] = None,
+    algo: Annotated[
+        str | None,
+        Option(help="wave-ppo, ppo, sac or dqn.", show_default="wave-ppo where it fits, else ppo"),
+    ] = None,
     league: Annotated[
         bool | None,
         Option(help="Train against many bots and the policy's past selves.", show_default="off"),
@@ -54,7 +57,10 @@ def train(
     ] = None,
     share_reward: Annotated[
         bool | None,
-        Option(help="Weigh points by their effect on score share.", show_default="with --hints"),
+        Option(
+            help="Weigh points by their effect on score share.",
+            show_default="with wave-ppo or --hints",
+        ),
     ] = None,
     sample: Annotated[
         bool | None,
@@ -68,6 +74,10 @@ def train(
         int, Option(help="Battles in the final evaluation. 0 skips it and the replay.")
     ] = 20,
     save_every: Annotated[float, Option(help="Seconds between checkpoints.")] = 15.0,
+    threads: Annotated[
+        int | None, Option(help="Threads for each run.", show_default="the cores, shared evenly")
+    ] = None,
+    device: Annotated[str, Option(help="Where torch trains, such as cpu or cuda.")] = "cpu",
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     env: Annotated[
@@ -78,7 +88,10 @@ def train(
         _setting("A player, or 'self'. Repeat it to draw from several.", "orbiter+linear"),
     ] = None,
     attributes: Annotated[
-        str | None, _setting("What it observes: a set, or names with commas.", "targeting")
+        str | None,
+        _setting(
+            "What it observes: a set, or names with commas.", "targeting; wave-ppo has its own"
+        ),
     ] = None,
     actions: Annotated[str | None, _setting("tactical or raw.", "tactical")] = None,
     radar: Annotated[str | None, _setting("lock or manual.", "lock")] = None,
@@ -90,7 +103,7 @@ def train(
     ] = None,
     episode: Annotated[str | None, _setting("round or battle.", "round")] = None,
     rounds: Annotated[int | None, _setting("Rounds in a battle.", "35; 12 in a league")] = None,
-    frame_skip: Annotated[int | None, _setting("Ticks in a step.", "1; SAC 8")] = None,
+    frame_skip: Annotated[int | None, _setting("Ticks in a step.", "1; wave-ppo 2, SAC 8")] = None,
     max_ticks: Annotated[int | None, _setting("A round's time limit.", "10000")] = None,
     width: Annotated[
         str | None, _setting("The field's width, or a range like 600,1200.", "800", "NUMBER")
@@ -101,22 +114,32 @@ def train(
     movement: Annotated[str | None, _setting("What drives in RetroAim-v0.", "orbiter")] = None,
     power: Annotated[float | None, _setting("The bullets' power in RetroAim-v0.", "2")] = None,
     layers: Annotated[str | None, _tuning("The hidden layers' sizes.", "64,64", "N,N")] = None,
-    envs: Annotated[int | None, _tuning("Duels stepped together.", "PPO 512, others 64")] = None,
+    envs: Annotated[
+        int | None, _tuning("Duels stepped together.", "wave-ppo 256, PPO 512, others 64")
+    ] = None,
     n_steps: Annotated[
         int | None,
-        _tuning("Steps in PPO's rollout, or in the others' returns.", "PPO 64, others 8"),
+        _tuning(
+            "Steps in PPO's rollout, or in the others' returns.", "wave-ppo 32, PPO 64, others 8"
+        ),
     ] = None,
     batch_size: Annotated[
-        int | None, _tuning("Samples in a gradient step.", "PPO 4096, others 256")
+        int | None, _tuning("Samples in a gradient step.", "wave-ppo 2048, PPO 4096, others 256")
     ] = None,
     learning_rate: Annotated[
         float | None, _tuning("It falls linearly from this.", "PPO 0.003, SAC 0.002, DQN 0.001")
     ] = None,
     gamma: Annotated[float | None, _tuning("The discount.", "PPO 0.997, others 0.99")] = None,
-    epochs: Annotated[int | None, _tuning("PPO's passes over a rollout.", "2")] = None,
-    gae_lambda: Annotated[float | None, _tuning("PPO's lambda for advantages.", "0.95")] = None,
+    epochs: Annotated[
+        int | None, _tuning("PPO's passes over a rollout.", "wave-ppo 1, PPO 2")
+    ] = None,
+    gae_lambda: Annotated[
+        float | None, _tuning("PPO's lambda for advantages.", "wave-ppo 0.93, PPO 0.95")
+    ] = None,
     clip_range: Annotated[float | None, _tuning("PPO's clipping range.", "0.2")] = None,
-    ent_coef: Annotated[float | None, _tuning("PPO's entropy bonus.", "0.003")] = None,
+    ent_coef: Annotated[
+        float | None, _tuning("PPO's entropy bonus.", "wave-ppo 0.01, PPO 0.003")
+    ] = None,
     buffer_size: Annotated[
         int | None, _tuning("Steps in the replay buffer.", "SAC 100000, DQN 500000")
     ] = None,

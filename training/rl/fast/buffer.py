@@ -20,4 +20,5 @@ class FastBuffer(RolloutBuffer):
         order = np.random.permutation(size)
         for start in range(0, size, batch_size or size):
             rows = order[start : start + (batch_size or size)]
-            yield RolloutBufferSamples(*(torch.from_numpy(c.take(rows, 0)) for c in columns))
+            tensors = (torch.from_numpy(column.take(rows, 0)) for column in columns)
+            yield RolloutBufferSamples(*(tensor.to(self.device) for tensor in tensors))
