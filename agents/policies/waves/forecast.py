@@ -45,8 +45,8 @@ TALLIES = 4  # neighbours often share a bin, and with one tally each sum would w
 
 _GAPS = np.subtract.outer(np.arange(BINS), np.arange(BINS))
 # Rounded, since the last bits of an exponential depend on the processor.
-_BELLS = np.array([np.exp(-0.5 * (_GAPS / width) ** 2) / width for width in BLURS])
-BLUR = np.hstack(_BELLS * BINS / math.sqrt(2 * math.pi)).round(4).astype(np.float32)
+_BELLS = np.hstack([np.exp(-0.5 * (_GAPS / width) ** 2) / width for width in BLURS])
+BLUR = (_BELLS * BINS / math.sqrt(2 * math.pi)).round(4).astype(np.float32)
 BLURRED = BLUR.shape[1]
 LANE_NUMBERS = np.arange(F32_LANES, dtype=np.float32)
 
@@ -57,10 +57,10 @@ layer_space, blur_space = scratch(np.float32, OUTPUTS), scratch(np.float32, BLUR
 class Forecaster(Record):
     """The learned numbers. A layer has a row for each input, and then one of biases."""
 
-    first: list[list[float]] = array(f32, INPUTS + 1, HIDDEN)
-    second: list[list[float]] = array(f32, HIDDEN + 1, HIDDEN)
-    last: list[list[float]] = array(f32, HIDDEN + 1, OUTPUTS)  # the prior, then the votes' gains
-    scales: list[list[float]] = array(f32, HEADS, FEATURES)
+    first: Array = array(f32, INPUTS + 1, HIDDEN)
+    second: Array = array(f32, HIDDEN + 1, HIDDEN)
+    last: Array = array(f32, HIDDEN + 1, OUTPUTS)  # the prior, then the votes' gains
+    scales: Array = array(f32, HEADS, FEATURES)
     ageing: list[float] = array(f32, HEADS)  # the squared distance that each later entry adds
 
 
@@ -73,7 +73,7 @@ class Query(Record):
 
 class Forecast(Record):
     query: Query
-    votes: list[list[float]] = array(f32, HEADS, BLURRED)  # 1 is as many as chance would give
+    votes: Array = array(f32, HEADS, BLURRED)  # 1 is as many as chance would give
     below: list[float] = array(f32, BINS + 1)  # the probability of all the bins before each
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from retro_env.jit.arithmetic import clamp, maximum, minimum, rint
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.records import Record, array
+from retro_env.jit.records import Array, Record, array
 from retro_env.sight.state import Track, wave_of
 from retro_env.sight.waves import Wave, factor_of, frame, offset_at, power_of, squared_distance
 from retro_env.sim.rules import HALF_TANK, MAX_POWER, MAX_SPEED
@@ -27,7 +27,7 @@ DRIFT = 4.0  # pixels that a tank seems wider on each side, since it moves while
 
 class History(Record):
     counts: list[int] = array(int, len(CAPACITIES))  # ever stored
-    rows: list[list[int]] = array(np.uint8, FEATURES + 1, ENTRIES, wiped=False)
+    rows: Array = array(np.uint8, FEATURES + 1, ENTRIES, wiped=False)
 
 
 @kernel

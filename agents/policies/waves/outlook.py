@@ -61,7 +61,7 @@ class Outlook(Record):
     summary: list[float] = array(f32, SUMMARY)  # for the network, after the observation
     aim: f32  # the action's GuessFactor that is likeliest to hit
     can_fire: f32  # 1 if the gun will be cool within this step
-    moves: list[list[float]] = array(f32, ASPECTS, F32_LANES)
+    moves: Array = array(f32, ASPECTS, F32_LANES)
 
 
 class WaveMemory(Record):

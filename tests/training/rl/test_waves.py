@@ -1,5 +1,7 @@
 import io
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -160,6 +162,13 @@ def test_its_checkpoint_plays_as_its_policy_file_does(run):
     drawing = evaluate(PPO.load(run.checkpoint), deterministic=False, **short)
     assert drawing == evaluate(run, **short)
     assert evaluate(run.checkpoint, deterministic=False, **short) == drawing
+
+
+def test_the_example_in_the_manual(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    page = (Path(__file__).parents[3] / "docs/unaided.md").read_text(encoding="utf-8")
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], {})
+    assert 0 < float(capsys.readouterr().out) < 1
 
 
 def test_a_damaged_forecaster_is_named(run, tmp_path):

@@ -33,12 +33,15 @@ class VecOutlook(VecEnvWrapper):
         self.memories = seat.pilot_memory(0)
         self._outlooks = self.memories["outlook"].view((np.float32, OUTLOOK))
 
+    def _extended(self, observations: Array) -> Array:
+        return np.hstack([observations, self._outlooks])
+
     def reset(self) -> Array:
-        return np.hstack([self.venv.reset(), self._outlooks])
+        return self._extended(self.venv.reset())
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
         for info in (infos[index] for index in np.flatnonzero(dones)):
             # The next round has begun by now. Only the critic reads this, and only at a time limit.
             info["terminal_observation"] = np.pad(info["terminal_observation"], (0, OUTLOOK))
-        return np.hstack([observations, self._outlooks]), rewards, dones, infos
+        return self._extended(observations), rewards, dones, infos
