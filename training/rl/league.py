@@ -13,6 +13,7 @@ from retro_env.training.rl.scoreboard import Scoreboard
 SNAPSHOTS = 4  # the latest are kept
 SNAPSHOT_EVERY = 0.1  # of a run
 SELF_WEIGHT = 0.25  # of all snapshots together; more breeds a specialist in outlasting itself
+MAX_SELF_STEPS = 0.2  # their share of all steps, which matters when the baselines are few
 MIN_WEIGHT = 0.02  # so that the policy does not forget an opponent that it has mastered
 
 
@@ -36,7 +37,10 @@ class League:
 
     def weights(self, scoreboard: Scoreboard) -> Array:
         """Each opponent gets steps in proportion to its score share against us."""
-        weights = (1 - scoreboard.shares + MIN_WEIGHT) / scoreboard.lengths
+        steps = 1 - scoreboard.shares + MIN_WEIGHT
+        baselines, snapshots = np.split(steps, [self._first_seat])
         seated = np.isin(range(SNAPSHOTS), [number % SNAPSHOTS for number in self.snapshots])
-        weights[self._first_seat :] *= SELF_WEIGHT * seated / max(seated.sum(), 1)
-        return weights
+        snapshots *= SELF_WEIGHT * seated / max(seated.sum(), 1)
+        most = baselines.sum() * MAX_SELF_STEPS / (1 - MAX_SELF_STEPS)
+        snapshots *= most / max(snapshots.sum(), most)
+        return steps / scoreboard.lengths

@@ -39,3 +39,13 @@ def test_a_snapshot_takes_the_oldest_seat_and_plays_from_it():
         play_battles(bot, "still", [0], rounds=1, max_ticks=40) for bot in league.opponents[1:]
     ]
     assert [result.shots[0] for result in results] == [1] + [0] * (SNAPSHOTS - 1)
+
+
+def test_past_selves_never_crowd_out_a_lone_baseline():
+    board, results = Scoreboard(1 + SNAPSHOTS), zeros(Result, 1)
+    results[["opponent", "score", "enemy_score", "steps"]] = (0, 95, 5, 300)
+    board.record(results.repeat(1000))
+    league = League(["walls"], constant(0))
+    league.add_snapshot(1, constant(0))
+    steps = league.weights(board) * board.lengths
+    assert steps[1:].sum() / steps.sum() == pytest.approx(0.2)
