@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from retro_env.arena import entry, state
+from retro_env.arena import state
+from retro_env.arena.entry import run, serve
 from retro_env.arena.opponents import Opponents
 from retro_env.arena.rewards import reward_fields
 from retro_env.arena.scenarios import Options, checked_options
@@ -40,6 +41,7 @@ from retro_env.spaces.decoding import as_numbers, check_actions, decoder_for
 from retro_env.spaces.observation import select
 
 MAX_DUELS, MAX_THREADS, MAX_BYTES = 65_536, 256, 16 << 30
+UNSEEDED, SEEDED, COPIED = range(3)  # where a duel's random stream came from
 COMPONENTS = tuple(fields_of(ScoreComponents))
 
 
@@ -73,7 +75,7 @@ class Arena:
         player: Bot | None = None,
         wants_hints: bool = False,
     ) -> None:
-        self.settings, self._wants_hints = settings, wants_hints
+        self.settings = settings
         self.duels = duels = whole_number("The number of envs", duels, 1, MAX_DUELS)
         if max_steps is not None:
             whole_number("max_episode_steps", max_steps, 1, 2**62)
@@ -94,15 +96,13 @@ class Arena:
         self.envs = BlockArray(EnvState, duels)
         self.envs.columns["chosen_opponent"] = DRAWN
         self.started = False
-        self._seeded = np.zeros(duels, bool)
-        self._needs_entropy = np.zeros(duels, bool)
+        self._streams = np.full(duels, UNSEEDED)
         self._link()
 
     def _link(self) -> None:
         """Make all that holds an address."""
         settings, open_seats = self.settings, self._options["open_seats"]
         self.lock, self._busy = threading.RLock(), False
-        self.rows = self.duels * max(open_seats, 1)
         self._shape = open_seats * self.duels, len(settings.observed)
         self.action_space = settings.mode.space(settings.radar)
         self._allocate()
@@ -129,9 +129,13 @@ class Arena:
         self._list_seats()
         self._location, self._helpers = address(batch), None
         if batch.threads > 1:
-            serve = functools.partial(entry.serve, self._location)
-            self._helpers = Helpers(serve, batch.threads - 1, keep=(batch, self._arrays))
+            helper = functools.partial(serve, self._location)
+            self._helpers = Helpers(helper, batch.threads - 1, keep=(batch, self._arrays))
             weakref.finalize(self, self._helpers.close)
+
+    @property
+    def rows(self) -> int:
+        return self.duels * max(self._options["open_seats"], 1)
 
     def _allocate(self) -> None:
         settings, rows = self.settings, self.rows
@@ -142,6 +146,10 @@ class Arena:
         layout += [("terminated", bool, (rows,)), ("truncated", bool, (rows,))]
         self.outputs = np.zeros(1, np.dtype(layout, align=True))  # together, for one quick copy
         self.rewards, self.components, self.terminated, self.truncated = self.outputs[0]
+        # The rewards and then the components, as Python reads a few of them fastest.
+        self.numbers = (
+            self.outputs.view(np.uint8).data[: 8 * rows * (1 + len(COMPONENTS))].cast("d")
+        )
         self.results, self.shot_reports = zeros(Result, rows), zeros(ShotReport, rows)
         shared = "actions final_observations rewards terminated truncated components results"
         self._arrays = {
@@ -165,7 +173,8 @@ class Arena:
         if len(self.seats) == state.MAX_SEATS:
             raise ValueError(f"An env takes at most {state.MAX_SEATS - 2} reference policies.")
         check_memory(self.duels, [*(seat.bots for seat in self.seats), [bot]])
-        self.seats.append(SeatBots([bot], self.duels, 0, self._wants_hints, self.seats[0].sights))
+        first = self.seats[0]
+        self.seats.append(SeatBots([bot], self.duels, 0, first.wants_hints, first.sights))
         self._list_seats()
         return len(self.seats) - 1
 
@@ -203,7 +212,7 @@ class Arena:
         )
         seeded = [duel for duel in duels if seeds[duel] is not None]
         fresh = seeded if self.started else duels
-        drawn = [duel for duel in duels if self._needs_entropy[duel] and seeds[duel] is None]
+        drawn = [duel for duel in duels if self._streams[duel] == COPIED and seeds[duel] is None]
         states = [state_from(seeds[duel]) for duel in fresh + drawn]
         scenarios = {
             duel: checked_options(options[duel], self.settings)
@@ -213,10 +222,10 @@ class Arena:
         self._set_scenarios(scenarios, seeded)
         self.envs.columns["random"]["state"].flat[fresh + drawn] = states
         self.envs.columns["round"].flat[fresh] = -1
-        self._seeded[seeded], self._needs_entropy[chosen] = True, False
+        self._streams[drawn], self._streams[seeded] = UNSEEDED, SEEDED
         self._arrays["restart"][:] = chosen
         self.started = True
-        return self._run(state.RESET)[0]
+        return self.step(state.RESET)[0]
 
     def _set_scenarios(self, scenarios: dict[int, Options], seeded: list[int]) -> None:
         """A seed alone gives the same game whatever came before, so it ends any choice."""
@@ -235,42 +244,45 @@ class Arena:
                 scenario.has_energies, scenario.energies = True, energy
 
     def set_actions(self, actions: Any, shape: tuple[int, ...], rows: Any = ...) -> None:
-        self.actions[rows] = as_numbers(actions, shape, self.action_space)
+        usual = type(actions) is np.ndarray and actions.shape == shape
+        if not (
+            usual and actions.dtype is self.action_space.dtype
+        ):  # the call would cost a step 3%
+            actions = as_numbers(actions, shape, self.action_space)
+        self.actions[rows] = actions
 
-    def step(self) -> tuple[Array, int]:
+    def step(self, task: int = STEP) -> tuple[Array, int]:
         """Step with `actions`. Returns the observations, and whether any episode ended."""
         if not self.started:
             raise ResetNeeded("Call reset() before step().")
         if self._helpers:
             self._helpers.wake()
-        return self._run(STEP)
-
-    def _run(self, task: int) -> tuple[Array, int]:
         observations = np.empty(self._shape, np.float32)
         if self._in_python:
             status = self._run_with_python(task, observations)
         else:
-            status = entry.run(self._location, task, observations, 0)
+            status = run(self._location, task, observations, 0)
         if status >= BAD_ACTION:
             self._refuse(status)
-        for bots in self._fallible:
-            bots.raise_failure()
+        if self._fallible:
+            for bots in self._fallible:
+                bots.raise_failure()
         return observations, status
 
     def _run_with_python(self, task: int, observations: Array) -> int:
         self._refuse_if_busy()
         try:
             self._busy = True
-            status = entry.run(self._location, task, observations, 0)
+            status = run(self._location, task, observations, 0)
             while status < BAD_ACTION:
                 for bots in self._in_python:
                     bots.serve()
                 if not status & PAUSED:
                     break
-                status = entry.run(self._location, state.RESUME, observations, 0)
+                status = run(self._location, state.RESUME, observations, 0)
             return status
         except BaseException:  # a bot's error or Ctrl-C: the pilots keep their last intents
-            entry.run(self._location, state.FINISH, observations, 0)
+            run(self._location, state.FINISH, observations, 0)
             raise
         finally:
             self._busy = False
@@ -292,13 +304,11 @@ class Arena:
 
     def __getstate__(self) -> dict[str, Any]:
         """Addresses mean nothing to a copy, so it is linked anew."""
-        kept = (
-            "settings duels opponents seats references envs started _wants_hints _options _seeded"
-        )
+        kept = "settings duels opponents seats references envs started _options _streams"
         return {name: getattr(self, name) for name in kept.split()}
 
     def __setstate__(self, saved: dict[str, Any]) -> None:
         vars(self).update(saved)
         # Libraries build a batch by copying one env. Without a seed, the copies must part ways.
-        self._needs_entropy = ~self._seeded
+        self._streams = np.where(self._streams == SEEDED, SEEDED, COPIED)
         self._link()

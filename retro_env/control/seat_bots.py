@@ -49,7 +49,7 @@ class SeatBots:
         wants_hints: bool = False,
         sights: BlockArray | None = None,
     ) -> None:
-        self.bots, self.side, self._wants_hints = list(bots), side, wants_hints
+        self.bots, self.side, self.wants_hints = list(bots), side, wants_hints
         self.sights, self.minds = sights or BlockArray(Sight, duels), BlockArray(Mind, duels)
         self._weights = np.ones(len(bots))
         self._hosts = {number: bot.host() for number, bot in enumerate(bots) if bot.host}
@@ -106,7 +106,7 @@ class SeatBots:
         program.power = 0.0 if isinstance(bot.gun.power, Part) else bot.gun.power
         program.watchful, program.locks_radar = bot.gun.watchful, bot.radar == "lock"
         program.waves = bool(bot.actions) or any(part.waves for part in parts if part)
-        program.wants_hints = self._wants_hints or bot.wants_hints
+        program.wants_hints = self.wants_hints or bot.wants_hints
         return kept
 
     def pilot_memory(self, number: int) -> Array:
@@ -154,7 +154,7 @@ class SeatBots:
 
     def __getstate__(self) -> dict[str, Any]:
         """Addresses mean nothing to a copy, so it is linked anew."""
-        kept = "bots side sights minds _wants_hints _weights _hosts _memory"
+        kept = "bots side sights minds wants_hints _weights _hosts _memory"
         return {name: getattr(self, name) for name in kept.split()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -4,10 +4,9 @@ from typing import Any
 
 from pettingzoo import ParallelEnv
 
-from retro_env.arena.arena import COMPONENTS
 from retro_env.arena.settings import Settings
 from retro_env.control.registry import SELF
-from retro_env.envs.base import METADATA, RESULTS, ArenaInterface
+from retro_env.envs.base import METADATA, RESULTS, ArenaInterface, components_info
 from retro_env.jit.records import Array
 
 AGENTS = ("tank_0", "tank_1")
@@ -59,8 +58,11 @@ class RetroParallelEnv(ArenaInterface, ParallelEnv):
                 arena.set_actions(actions[first], arena.actions.shape[1:], 0)
                 arena.set_actions(actions[second], arena.actions.shape[1:], 1)
             observations, ended = arena.step()
-            infos = [dict(zip(COMPONENTS, row, strict=True)) for row in arena.components.tolist()]
+            own, others = arena.components.tolist()
+            infos = components_info(*own), components_info(*others)
+            terminated = truncated = False
             if ended:
+                terminated, truncated = arena.terminated.item(0), arena.truncated.item(0)
                 self.agents = []
                 for info, result in zip(infos, arena.results, strict=True):
                     info.update({key: result[key].item() for key in RESULTS if key != "opponent"})
@@ -69,8 +71,8 @@ class RetroParallelEnv(ArenaInterface, ParallelEnv):
             return (
                 {first: observations[0], second: observations[1]},
                 {first: arena.rewards.item(0), second: arena.rewards.item(1)},
-                dict.fromkeys(AGENTS, arena.terminated.item(0)),
-                dict.fromkeys(AGENTS, arena.truncated.item(0)),
+                {first: terminated, second: terminated},
+                {first: truncated, second: truncated},
                 {first: infos[0], second: infos[1]},
             )
 

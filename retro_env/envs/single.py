@@ -7,7 +7,7 @@ import gymnasium as gym
 
 from retro_env.arena.settings import Settings
 from retro_env.control.seat_bots import bytes_per_duel
-from retro_env.envs.base import METADATA, RESULTS, ArenaInterface
+from retro_env.envs.base import METADATA, RESULTS, ArenaInterface, components_info
 from retro_env.jit.records import Array
 
 LEARNING_BYTES = 16_000  # an opponent with more memory than this learns
@@ -86,26 +86,23 @@ class RetroEnv(ArenaInterface, gym.Env):
     def step(self, action: Any) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         """Play `frame_skip` ticks. An invalid action raises ValueError, and moves nothing."""
         arena = self.arena
-        with arena.lock:
+        arena.lock.acquire()  # `with` would cost a step 5%
+        try:
             arena.set_actions(action, self._action_shape)
             observations, ended = arena.step()
-            ((dealt, taken, won, lost),) = arena.components.tolist()
-            info = {
-                "damage_dealt": dealt,
-                "damage_taken": taken,
-                "bonus_won": won,
-                "bonus_lost": lost,
-            }
+            reward, dealt, taken, won, lost = arena.numbers
+            info = components_info(dealt, taken, won, lost)
             if self._per_shot:
                 report = arena.shot_reports[0]
                 info.update(shot=int(report.shot), hit_shots=report.hit_shots.copy())
             if self.render_mode == "human":
                 self._draw()
             if not ended:
-                return observations[0], arena.rewards.item(), False, False, info
+                return observations[0], reward, False, False, info
             info.update({name: arena.results[name].item() for name in RESULTS})
-            flags = arena.terminated.item(), arena.truncated.item()
-            return observations[0], arena.rewards.item(), *flags, info
+            return observations[0], reward, arena.terminated.item(), arena.truncated.item(), info
+        finally:
+            arena.lock.release()
 
     def state(self) -> Array:
         """The true state of the field, both tanks and all bullets, as `state_names` names it."""
