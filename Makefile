@@ -11,13 +11,14 @@ demo: .venv/runtime
 test: .venv/installed
 	$(BIN)/python -m pytest -n 2 --dist loadfile
 
-# mypy reads the three folders as they are installed.
+# mypy and import-linter read the three folders as they are installed.
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	rm -rf build/lib && mkdir -p build/lib
 	cp -R retro_env build/lib/ && cp -R agents training build/lib/retro_env/
 	cd build/lib && ../../$(BIN)/python -m mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache -p retro_env
+	cd build/lib && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
 
 # On Linux, torch's default build brings 3 GB of CUDA libraries, and training runs on the CPU.
 # A wheel that pip already has on disk comes first, so that a machine without the internet never waits.

@@ -54,7 +54,7 @@ def absolute(angle: Floats) -> Floats:
 
 @kernel
 def sincos(angle: Floats) -> tuple[Floats, Floats]:
-    """The unit vector of a heading."""
+    """The unit vector (x, y) of a heading: its sine and its cosine."""
     quarters = rint(angle * (1.0 / QUARTER_TURN))
     rest = fma(quarters, -QUARTER_TURN_REST, fma(quarters, -QUARTER_TURN, angle))
     square = rest * rest
