@@ -1,6 +1,11 @@
 """The names of the bots that ship. Importing this registers them, and compiles nothing."""
 
-from retro_env.control.registry import register_bot, register_gun, register_movement
+from retro_env.control.registry import (
+    register_bot,
+    register_family,
+    register_gun,
+    register_movement,
+)
 
 MOVEMENTS = {
     "still": ("movement.simple:STILL", "Stands still."),
@@ -48,3 +53,4 @@ for _register, _table in (
 ):
     for _name, (_target, _description) in _table.items():
         _register(_name, f"retro_env.agents.{_target}", _description)
+register_family("rumble", "retro_env.agents.rumble:member", "The member of rumble with seed N.")

@@ -4,7 +4,13 @@ import pkgutil
 from typing import Any
 
 # Imported on first use, so that a command that needs no torch does not wait for it.
-_EXPORTS = {"evaluate": "evaluation.battles", "export": "models.exporting", "train": "rl.train"}
+_EXPORTS = {
+    "evaluate": "evaluation.battles",
+    "export": "models.exporting",
+    "evaluate_seeds": "protocol.results",
+    "rank": "evaluation.suite",
+    "train": "rl.train",
+}
 __all__ = list(_EXPORTS)
 
 

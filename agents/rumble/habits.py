@@ -19,9 +19,10 @@ from retro_env.sim.rules import HALF_TANK, MAX_SPEED
 
 USUAL_DISTANCE = 450.0  # at which a random leg has its stated length; it scales with flight time
 BRAKING_ROOM = 30.0
+DIVING = 0.5  # the share of its speed at which a tank counts as driving at the enemy
 LEAST_LEG = 4.0  # ticks in which a reversal at a wall is not taken back
 FAIR_TRIAL = 30  # enemy shots that a movement is given before it can be judged
-FLAT_LEG = 20.0  # random legs of this mean length spread a tank's GuessFactors about evenly
+FLAT_LEG = 16.0  # random legs of this mean length spread a tank's GuessFactors about evenly
 LURKING_PLACES = 4  # that a lurker compares before each dash
 LURKING_MARGIN = 40.0
 ARRIVED = 15.0  # px
@@ -58,36 +59,38 @@ def blocked(sight: Sight, habit: Habit, member: Member) -> bool:
             return True
     if member.wall_habit == traits.CRASH or me.velocity == 0.0 or habit.age < LEAST_LEG:
         return False
-    if member.wall_habit == traits.SMOOTH and member.movement >= traits.ORBIT:
-        return False
     gear = copysign(1.0, me.velocity)
+    if member.wall_habit >= traits.SMOOTH and member.movement >= traits.ORBIT:
+        closing = gear * (me.dx * sight.dx + me.dy * sight.dy)
+        wary = member.wall_habit == traits.WARY and sight.distance < member.distance
+        return wary and closing > DIVING and habit.age > 2.0 * LEAST_LEG
     return room(percept, me.x, me.y, gear * me.dx, gear * me.dy) < BRAKING_ROOM
 
 
 @kernel
-def wants_to_reverse(sight: Sight, mind: Mind, habit: Habit, member: Member) -> bool:
+def leg_is_over(sight: Sight, mind: Mind, habit: Habit, member: Member) -> bool:
     rule, fired_at = member.reversals, sight.own.shots != habit.shots_seen
     if rule == traits.AT_RANDOM:
         mean = member.leg * maximum(sight.distance, 0.5 * USUAL_DISTANCE) / USUAL_DISTANCE
         return uniform(mind.random) * mean < 1.0
     if rule == traits.WHEN_HIT:
         return sight.own.hits != habit.hits_seen
-    if rule == traits.EACH_SHOT:
+    if rule in (traits.EACH_SHOT, traits.SOME_SHOTS):
         return fired_at
-    if rule == traits.SOME_SHOTS:
-        return fired_at and uniform(mind.random) < 0.5
     return rule != traits.NEVER and habit.age >= habit.length
 
 
 @kernel
 def pace(sight: Sight, mind: Mind, habit: Habit, member: Member) -> float:
-    """Rest, drive on or start a leg in the other direction. Returns the speed."""
+    """Rest, drive on or start a new leg. Returns the speed."""
     if habit.rest > 0.0:
         habit.rest -= 1.0
         return 0.0
     habit.age += 1.0
-    if blocked(sight, habit, member) or wants_to_reverse(sight, mind, habit, member):
-        habit.direction = -habit.direction
+    stuck = blocked(sight, habit, member)
+    if stuck or leg_is_over(sight, mind, habit, member):
+        if stuck or member.reversals != traits.SOME_SHOTS or uniform(mind.random) < 0.5:
+            habit.direction = -habit.direction
         start_leg(mind, habit, member)
     return habit.speed
 
@@ -95,7 +98,7 @@ def pace(sight: Sight, mind: Mind, habit: Habit, member: Member) -> float:
 @kernel
 def circle_enemy(sight: Sight, mind: Mind, habit: Habit, member: Member, speed: float) -> None:
     approach = member.pull * approach_for(sight.distance, member.distance)
-    if member.wall_habit == traits.SMOOTH:
+    if member.wall_habit >= traits.SMOOTH:
         orbit(sight, mind.command, habit.direction, approach, speed)
     else:
         across = sqrt(1.0 - approach * approach) * habit.direction

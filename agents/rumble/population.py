@@ -15,6 +15,7 @@ from retro_env.jit.records import new
 MIX_FILE = Path(__file__).with_name("mix.json")
 MIX: Mix = json.loads(MIX_FILE.read_text(encoding="utf-8"))["classes"]
 TEST_SEEDS, TRAINING_SEEDS = range(1_000_000), range(1_000_000, 1_000_000_000)
+_POPULATION = population_of(MIX, TEST_SEEDS)
 
 
 def bot_of(seeds: range, mix: Mix = MIX) -> Bot:
@@ -56,9 +57,14 @@ def traits_in_use(draw: Draw) -> list[str]:
     return [name for name, trait in TRAITS.items() if not trait.users or parts & set(trait.users)]
 
 
+def class_of(seed: int | str) -> str:
+    """The class of the mix that a member comes from, such as "novice"."""
+    return list(MIX)[drawn(_POPULATION, _seed_of(seed)).kind]
+
+
 def describe(seed: int | str) -> dict[str, str | float]:
-    """A member's traits by name. `TRAITS[name].meaning` explains each."""
-    draw = drawn(population_of(MIX, TEST_SEEDS), _seed_of(seed))
+    """A member's traits by name, as `retro bots rumble-SEED` lists them with their meanings."""
+    draw = drawn(_POPULATION, _seed_of(seed))
     values = {name: float(getattr(draw.member, name)) for name in traits_in_use(draw)}
     return {
         name: str(levels[int(value)]) if isinstance(levels[0], str) else value

@@ -14,8 +14,9 @@ MIRROR, RAM, SURF, STRONG_SURF = range(8, len(MOVEMENTS))
 REVERSALS = ("never", "regular", "uneven", "random", "when-hit", "each-shot", "some-shots")
 NEVER, REGULAR, UNEVEN, AT_RANDOM, WHEN_HIT, EACH_SHOT, SOME_SHOTS = range(len(REVERSALS))
 
-WALL_HABITS = ("crash", "bounce", "smooth")
-CRASH, BOUNCE, SMOOTH = range(len(WALL_HABITS))
+# To smooth is to slide along the wall. A wary orbiter turns back if that leads it at the enemy.
+WALL_HABITS = ("crash", "bounce", "smooth", "wary")
+CRASH, BOUNCE, SMOOTH, WARY = range(len(WALL_HABITS))
 
 # A virtual-gun array holds the first few of these.
 GUNS = (
@@ -90,7 +91,7 @@ TRAITS = {
     "reversals": Trait("when it turns back", REVERSALS, _PACED),
     "leg": Trait(
         "mean ticks between timed reversals, or of a lurker's dash",
-        ((5, 16), (16, 28), (28, 50), (50, 100)),
+        ((5, 11), (11, 18), (18, 28), (28, 50), (50, 100)),
         (*_PACED, "lurk"),
     ),
     "pause": Trait("mean ticks of rest after a leg", (0, (3, 12), (12, 45)), _DRIVEN),

@@ -62,6 +62,7 @@ def rows(seconds: float, rounds: int, home: Path | None) -> dict[str, Row]:
         "simplebot": battles("simplebot"),
         "long-rounds": played("targeting"),
         "adaptive": played("adaptive"),
+        "rumble": battles("rumble"),
         "champion": battles("champion"),
         "ppo-raw": battles("ppo-raw"),
         "ppo-duelist": battles("ppo-duelist"),

@@ -21,6 +21,7 @@ from retro_env.spaces.attributes import SETS
 MAX_SAMPLES = 1 << 23  # in a rollout or a replay buffer
 MAX_BATCH = 1 << 17
 MAX_SEED = 2**63 - 1
+MAX_CHECKPOINTS = 1000
 MAX_INPUTS, MAX_OUTPUTS = 128, 64  # more than the built-in observations and actions need
 LENGTHS = ("steps", "minutes")
 RECORDED = ("version", "command", "copies")  # the fields that are not the user's to choose
@@ -137,6 +138,7 @@ class RunConfig(Checked):
     seed: Annotated[int, Field(ge=0, le=MAX_SEED)] = 0
     steps: Annotated[int, Field(ge=1, lt=2**62)] | None = None
     minutes: Annotated[float, Field(gt=0)] | None = None
+    checkpoints: Annotated[int, Field(ge=1, le=MAX_CHECKPOINTS)] | None = None  # policies to keep
     league: bool = False
     hints: bool = False
     share_reward: bool = False

@@ -49,6 +49,7 @@ class Run:
         self.policy, self.logs = folder / FILE_NAME, folder / "tensorboard"
         self.curve, self.replay = folder / "curve.png", folder / "replay.gif"
         self.start, self.scores = folder / "start.zip", folder / "evaluation.json"
+        self.checkpoints = folder / "checkpoints"  # of past policies, each named STEPS.npz
 
     def __fspath__(self) -> str:
         return str(self.folder)

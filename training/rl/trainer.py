@@ -105,6 +105,7 @@ class Trainer(BaseCallback):
     def _on_rollout_start(self) -> None:
         """The model has just learned from all the steps so far."""
         progress, clocks = self.progress, (time.perf_counter(), time.process_time())
+        before, kept = self.done, self.config.checkpoints or 0
         if self._clocks:
             progress.seconds += clocks[0] - self._clocks[0]
             progress.cpu_seconds += clocks[1] - self._clocks[1]
@@ -114,6 +115,8 @@ class Trainer(BaseCallback):
         done = self.done
         self._ending = done >= 1 or self._stop()
         anneal(self.model, self.config, done)
+        if int(min(done, 1) * kept) > int(before * kept):
+            write_policy(self._policy(f"{HERE}/.."), self.run.checkpoints / f"{progress.steps}.npz")
         if self.league:
             self._update_league(self.league)
         if done >= self._next_point and sum(map(len, self._results)) >= MIN_EPISODES:

@@ -10,7 +10,7 @@ from retro_env.jit.records import new
 from retro_env.training.wavesim.recorder import record_battle
 
 PLAIN = {
-    **{"movement": "orbit", "distance": (350, 480), "pull": (0.5, 1), "speed": 8, "leg": (16, 28)},
+    **{"movement": "orbit", "distance": (350, 480), "pull": (0.5, 1), "speed": 8, "leg": (18, 28)},
     **{"reversals": "random", "wall_habit": "smooth", "tolerance": 1, "lead": 1, "segments": 5},
     **{"depth": (20, 60), "virtual_guns": 6, "power": (1.9, 2.1), "range": 10_000},
 }

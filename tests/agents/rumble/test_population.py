@@ -59,7 +59,7 @@ def test_members_occur_as_often_as_the_mix_says():
 
 def test_a_description_holds_the_traits_that_matter():
     members = [rumble.describe(seed) for seed in range(100)]
-    assert {"orbit", "ram"} <= {member["movement"] for member in members}
+    assert {"orbit", "circles"} <= {member["movement"] for member in members}
     for member in members:
         assert ("turn_rate" in member) == (member["movement"] == "circles")
         assert 0.1 <= member["power"] <= 3

@@ -88,14 +88,14 @@ def test_a_tournament_puts_the_best_first(tmp_path):
 def test_rank_reports_tiers_modes_and_versions(monkeypatch):
     monkeypatch.setattr(suite, "BATTLES", 2)
     monkeypatch.setitem(suite.RULES, "rounds", 1)
-    best, worst = json.loads(retro("rank still+head-on ppo-duelist --json"))
+    best, worst = json.loads(retro("rank still+head-on ppo-duelist --suite retro-v0 --json"))
     assert (best["policy"], best["actions"], best["attributes"]) == (
         "ppo-duelist",
         "tactical",
         "adaptive",
     )
-    assert best["aps_ci"][0] > worst["aps_ci"][1] and best["versions"]["suite"] == suite.SUITE
+    assert best["aps_ci"][0] > worst["aps_ci"][1] and best["versions"]["suite"] == suite.V0
     assert worst["tiers"]["simple"]["aps"] > worst["tiers"]["surfing"]["aps"]
     ranked = [row["score_share"] for row in best["opponents"] if row["opponent"] in suite.RANKED]
     assert best["aps"] == pytest.approx(100 * sum(ranked) / len(ranked))
-    assert "Held out" in retro("rank still")
+    assert "Held out" in retro("rank still --suite retro-v0")

@@ -28,7 +28,7 @@ def elsewhere(tmp_path, monkeypatch):
 
 
 def test_the_python_example(capsys):
-    (code,) = re.findall(r"```python\n(.*?)```", TEXT, re.DOTALL)
+    code, *_ = re.findall(r"```python\n(.*?)```", TEXT, re.DOTALL)
     exec(code.replace("steps=100_000", "steps=64, envs=8, n_steps=8"), {})
     rows = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert [row[0] for row in rows] == ["runs/run-1", "runs/run-2"]
@@ -37,6 +37,7 @@ def test_the_python_example(capsys):
 
 def test_the_commands_in_order(monkeypatch):
     monkeypatch.setattr(suite, "BATTLES", 1)
+    monkeypatch.setattr(suite, "MEMBERS", 8)
     monkeypatch.setitem(suite.RULES, "rounds", 1)
     lines = [
         line for line in re.findall(r"^retro (.*)", TEXT, re.MULTILINE) if "--sched" not in line

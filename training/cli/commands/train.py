@@ -78,6 +78,12 @@ def train(
         int | None, Option(help="Threads for each run.", show_default="the cores, shared evenly")
     ] = None,
     device: Annotated[str, Option(help="Where torch trains, such as cpu or cuda.")] = "cpu",
+    checkpoints: Annotated[
+        int | None,
+        Option(
+            help="Keep this many evenly spaced policies, for `retro protocol`.", show_default="0"
+        ),
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     env: Annotated[

@@ -1,0 +1,1 @@
+"""The protocol for a paper: several seeds, a fixed budget, and evaluations along the way."""
