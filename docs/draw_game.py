@@ -24,7 +24,7 @@ def draw_field(axes: Axes, title: str) -> None:
     axes.set(xlabel="x, pixels", ylabel="y, pixels")
     for centre, colour, name in ((SHOOTER, RED, "shooter"), (TARGET, BLUE, "target")):
         axes.add_patch(Rectangle(tuple(centre - 18), 36, 36, color=colour))
-        axes.annotate(name, centre, centre - (0, 48), ha="center", color=colour)
+        axes.annotate(name, centre, centre - (0, 48), ha="right", color=colour)
     size = 2 * RADIUS
     axes.add_patch(Arc(tuple(SHOOTER), size, size, color=RED, alpha=0.35))
     angles = {"theta1": -ESCAPE_ANGLE, "theta2": ESCAPE_ANGLE}
@@ -41,7 +41,7 @@ def draw_wave(axes: Axes) -> None:
         axes.plot(*np.transpose([SHOOTER, towards(factor, RADIUS + 20)]), ":", color=GREY)
         axes.text(*towards(factor, RADIUS + 45), f"{factor:g}", ha="center", va="center")
     axes.plot(*towards(0.65, RADIUS), "o", color=RED)
-    axes.annotate("the unseen bullet", towards(0.65, RADIUS), (-100, 6), textcoords="offset points")
+    axes.annotate("the unseen bullet", towards(0.65, RADIUS), (8, -3), textcoords="offset points")
     axes.text(175, 565, "the wave", color=RED)
     arrow(axes, TARGET + np.array([0, 20]), TARGET + np.array([0, 110]), BLUE)
     axes.text(632, 365, "direction\nof orbit", color=BLUE)

@@ -1,4 +1,4 @@
-"""`python docs/write_api.py` writes api.md from the docstrings. A test fails if it is out of date."""
+"""`python docs/write_api.py` writes api.md from the docstrings. A test checks that it has."""
 
 import inspect
 import pkgutil
@@ -25,11 +25,12 @@ MODULES = {
     "retro_env.training": None,
     "retro_env.training.evaluation.executor": ["Executor"],
     "retro_env.training.robocode.contest": ["Contest"],
+    "retro_env.training.robocode.env": ["RetroRobocodeEnv"],
     "retro_env.training.rl.fast.policy": ["FastPolicy"],
     "retro_env.training.rl.fast.buffer": ["FastBuffer"],
 }
 CONSTANTS = {
-    "ENV_SETTINGS": "Each simulated env's id, with the settings in which it differs from the defaults.",
+    "ENV_SETTINGS": "Each simulated env's id, with the settings that are not the defaults.",
     "f32": "The annotation of a Record's field that is a 32-bit float.",
 }
 EVENT_KIND = "A value of `Event.kind`."

@@ -40,7 +40,7 @@ def _message(function: Callable[..., Any], cause: str, file: str, line: int) -> 
 def _missing_field(error: KeyError) -> tuple[str, str, int] | None:
     """Numba lets a bare KeyError out. The record and the user's line are in its stack frames."""
     owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
-    places = [owner.loc for owner in owners if isinstance(getattr(owner, "loc", None), Loc)]
+    places = [loc for owner in owners if isinstance(loc := getattr(owner, "loc", None), Loc)]
     kinds = [kind for kind in RECORDS if numba.from_dtype(kind.dtype) == owners[-1]]
     if not (places and kinds):
         return None

@@ -87,12 +87,12 @@ class DuelPolicy(FastPolicy):
         return self.action_dist.proba_distribution(logits)
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        if obs.is_cpu and not (deterministic or torch.is_grad_enabled()):
+        if self._is_fast(obs) and not (deterministic or torch.is_grad_enabled()):
             return super().forward(obs)
         actions = self.get_distribution(obs).get_actions(deterministic)
         return actions, *self.evaluate_actions(obs, actions)[:2]
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
-        if not obs.is_cpu:
+        if not self._is_fast(obs):
             raise ValueError("This policy trains on the CPU: load it with device='cpu'.")
         return super().evaluate_actions(obs, actions)

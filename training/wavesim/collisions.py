@@ -27,7 +27,7 @@ def collisions_of(recording: Recording) -> Array:
     (rows, starts, steps), (enemy_rows, enemy_starts, enemy_steps) = (
         _misses(recording, owner) for owner in range(2)
     )
-    nearby = np.searchsorted(enemy_rows, rows)[:, None] + np.arange(-NEARBY_SHOTS, NEARBY_SHOTS)
+    nearby = np.add.outer(np.searchsorted(enemy_rows, rows), np.arange(-NEARBY_SHOTS, NEARBY_SHOTS))
     exists = (nearby >= 0) & (nearby < len(enemy_rows))
     own, other = np.nonzero(exists)[0], nearby[exists]
     with np.errstate(all="ignore"):

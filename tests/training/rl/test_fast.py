@@ -1,3 +1,4 @@
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
@@ -132,3 +133,26 @@ def test_with_hints_the_entropy_bonus_pulls_towards_them():
 def test_both_learners_are_timed():
     speeds = ppo_speeds(seconds=0.01)
     assert set(speeds) == {"stock", "fast"} and min(speeds.values()) > 0
+
+
+@pytest.mark.parametrize(
+    ("env_id", "wrapper", "options"),
+    [
+        ("CartPole-v1", None, {"policy_kwargs": {"activation_fn": torch.nn.ReLU}}),
+        ("CartPole-v1", None, {"policy_kwargs": {"optimizer_class": torch.optim.RMSprop}}),
+        ("CartPole-v1", lambda env: gym.wrappers.FrameStackObservation(env, 3), {}),
+        ("Pendulum-v1", None, {"use_sde": True}),
+        ("FrozenLake-v1", None, {}),
+    ],
+)
+def test_the_fast_classes_take_whatever_the_stock_ones_take(env_id, wrapper, options):
+    env = (wrapper or gym.Wrapper)(gym.make(env_id))
+    model = PPO(FastPolicy, env, n_steps=64, n_epochs=1, rollout_buffer_class=FastBuffer, **options)
+    stock = PPO("MlpPolicy", env, **options).policy
+    stock.load_state_dict(model.learn(64).policy.state_dict())
+    batch = next(model.rollout_buffer.get())
+    got, expected = (
+        policy.evaluate_actions(batch.observations, batch.actions.squeeze(1))
+        for policy in (model.policy, stock)
+    )
+    torch.testing.assert_close(got, expected, atol=1e-4, rtol=1e-4)

@@ -9,11 +9,13 @@ from stable_baselines3.common.type_aliases import RolloutBufferSamples
 
 
 class FastBuffer(RolloutBuffer):
+    """A faster `rollout_buffer_class` for PPO and A2C, which gives the same samples."""
+
     def get(self, batch_size: int | None = None) -> Generator[RolloutBufferSamples, None, None]:
         size = self.buffer_size * self.n_envs
         scalars = self.values, self.log_probs, self.advantages, self.returns
         columns = [
-            self.observations.reshape(size, -1),
+            self.observations.reshape(size, *self.observations.shape[2:]),
             self.actions.reshape(size, -1),
             *(array.reshape(size) for array in scalars),
         ]

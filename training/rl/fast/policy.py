@@ -22,18 +22,31 @@ def _padded(rows: Tensor) -> Tensor:
 
 
 class FastPolicy(ActorCriticPolicy):
-    """A drop-in for `"MlpPolicy"` with tanh layers. Off the CPU it is that policy."""
+    """A faster `"MlpPolicy"` for PPO and A2C, with the same arguments, weights and gradients.
+
+    The speed comes with tanh layers on the CPU, over a flat Box. With anything else, such as
+    another activation, gSDE or a features extractor, SB3's own code does the work.
+    """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        kwargs.setdefault("optimizer_kwargs", {"eps": 1e-5, "fused": True})
+        if kwargs.get("optimizer_class", torch.optim.Adam) is torch.optim.Adam:
+            kwargs.setdefault("optimizer_kwargs", {"eps": 1e-5, "fused": True})
         super().__init__(*args, **kwargs)
-        plain = self.activation_fn is nn.Tanh and not self.use_sde
-        if not plain or not isinstance(self.features_extractor, FlattenExtractor):
-            raise ValueError("FastPolicy needs tanh layers, no gSDE and no features extractor.")
+        self._plain = (
+            self.activation_fn is nn.Tanh
+            and not self.use_sde
+            and isinstance(self.features_extractor, FlattenExtractor)
+            and isinstance(self.observation_space, spaces.Box)
+            and len(self.observation_space.shape) == 1
+            and not isinstance(self.action_space, spaces.MultiBinary)
+        )
         self._actor = [*self.mlp_extractor.policy_net.parameters(), *self.action_net.parameters()]
         self._critic = [*self.mlp_extractor.value_net.parameters(), *self.value_net.parameters()]
         self._edges = np.cumsum([0, *action_heads(self.action_space)])
         self._scratch = Scratch()
+
+    def _is_fast(self, obs: Tensor) -> bool:
+        return self._plain and obs.is_cpu
 
     def _inputs(self, obs: Tensor) -> Tensor:
         return _padded(obs)
@@ -50,7 +63,7 @@ class FastPolicy(ActorCriticPolicy):
         return np.ones((len(self._edges) - 1, len(inputs)), np.float32)
 
     def forward(self, obs: Tensor, deterministic: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-        if deterministic or torch.is_grad_enabled() or not obs.is_cpu:
+        if deterministic or torch.is_grad_enabled() or not self._is_fast(obs):
             return super().forward(obs, deterministic)
         count, values = len(obs), self.predict_values(obs)
         run = Pass(self._inputs(obs), self._actor, self._scratch)
@@ -67,7 +80,7 @@ class FastPolicy(ActorCriticPolicy):
         return torch.from_numpy(rows), values, torch.from_numpy(chosen)
 
     def evaluate_actions(self, obs: Any, actions: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
-        if not obs.is_cpu:
+        if not self._is_fast(obs):
             return super().evaluate_actions(obs, actions)
         count, inputs = len(obs), self._inputs(obs)
         if isinstance(self.action_space, spaces.Box):
@@ -82,7 +95,7 @@ class FastPolicy(ActorCriticPolicy):
         return self.predict_values(obs), log_prob[:count], entropy[:count]
 
     def predict_values(self, obs: Any) -> Tensor:
-        if not obs.is_cpu:
+        if not self._is_fast(obs):
             return super().predict_values(obs)
         if torch.is_grad_enabled():
             return Network.apply(self._scratch, self._inputs(obs), *self._critic)[: len(obs)]
