@@ -16,8 +16,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import retro_env
+from retro_env.arena.rewards import TERMS
 from retro_env.control.registry import entries
-from retro_env.spaces.attributes import NAMES
+from retro_env.spaces.attributes import ATTRIBUTES, NAMES
 
 # A failed bounds check in a bot's part can only be printed, which pytest turns into a warning.
 pytestmark = pytest.mark.filterwarnings("error")
@@ -142,6 +143,38 @@ def test_every_round_ends_by_itself_under_one_extreme_action(actions, field):
     )
     assert terminated.all() and env.observation_space.contains(observations)
     assert_sound(env, field)
+
+
+def unruly(sight):
+    """An attribute that is often infinite."""
+    return 1 / sight.percept.me.velocity
+
+
+class Wild:
+    """A Python opponent with state, which swings between the ends of its actions."""
+
+    def predict(self, observations, state=None, episode_start=None, deterministic=True):
+        steps = np.where(episode_start, 0, 0 if state is None else state + 1)
+        return (steps[:, None] // [3, 5, 7, 11] % 2) * [2, 4, 20, 6], steps
+
+
+@pytest.mark.parametrize("rival", ["self", "rumble", Wild()], ids=["self", "rumble", "python"])
+def test_extreme_scenarios_rewards_and_attributes(rival, monkeypatch):
+    monkeypatch.setitem(ATTRIBUTES, "unruly", None)  # so that it is removed afterwards
+    del ATTRIBUTES["unruly"]
+    retro_env.register_attribute("unruly", unruly, -3, 3)
+    settings = {"attributes": [*NAMES, "unruly"], "reward": dict.fromkeys(TERMS, -1e6)}
+    settings |= {"width": (400, 5000), "height": (400, 5000), "rounds": 2, "max_ticks": 150}
+    env = gym.make_vec("RetroDuel-v0", ENVS - 1, opponent=rival, num_threads=2, **settings)
+    actions = extreme_actions(env.action_space, np.random.default_rng(0))
+    corners = [(18, 18, 0), (382, 382, 6.28)], [(18, 18, 0), (54.001, 18, 3.14)]
+    for start, energy in itertools.product(corners, [(0.1, 200), (200, 0.1)]):
+        env.reset(seed=0, options={"start": start, "energy": energy})
+        for step in range(STEPS // 5000):
+            observations, rewards, *_ = env.step(next(actions))
+            assert env.observation_space.contains(observations), step
+            assert np.isfinite(rewards).all() and np.isfinite(env.unwrapped.state()).all(), step
+    env.close()
 
 
 def test_an_extreme_battle_length_overruns_no_bots_memory():

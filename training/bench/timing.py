@@ -36,8 +36,8 @@ def rate(step: Callable[[Any], Any], actions: Sequence[Any], seconds: float, war
     return float(np.median(rates))
 
 
-def single(seconds: float, env_id: str = DUEL, rendered: bool = False) -> float:
-    env = gym.make(env_id, render_mode="rgb_array" if rendered else None)
+def single(seconds: float, env_id: str = DUEL, rendered: bool = False, **settings: Any) -> float:
+    env = gym.make(env_id, render_mode="rgb_array" if rendered else None, **settings)
     env.reset(seed=0)
 
     def step(action: Any) -> None:
@@ -47,7 +47,8 @@ def single(seconds: float, env_id: str = DUEL, rendered: bool = False) -> float:
         if terminated or truncated:
             env.reset()
 
-    return rate(step, draw(env.action_space), seconds, 60 if rendered else WARM_UP)
+    with env:
+        return rate(step, draw(env.action_space), seconds, 60 if rendered else WARM_UP)
 
 
 def vector(seconds: float, envs: int = ENVS, env_id: str = DUEL, **settings: Any) -> float:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from retro_env.jit.annotations import Floats, Lanes
 from retro_env.jit.arithmetic import clamp, fma, maximum, minimum
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, lane_sum, load, store
@@ -29,8 +30,8 @@ def bins_per_radian(wave: Wave) -> float:
 
 
 @kernel
-def place_of(wave: Wave, offset: float) -> float:
-    """An offset on a scale on which bin i runs from i to i + 1. Takes scalars or lanes."""
+def place_of(wave: Wave, offset: Floats) -> Floats:
+    """An offset on a scale on which bin i runs from i to i + 1."""
     return fma(offset, bins_per_radian(wave), 0.5 * BINS)
 
 
@@ -63,7 +64,7 @@ def normalise(bins: Array, sharpenings: int) -> None:
 
 
 @kernel
-def covered(start: int, low: float, high: float) -> float:
+def covered(start: int, low: float, high: float) -> Lanes:
     """How much of each of F32_LANES bins lies between two places."""
     centres = load(CENTRES, start)
     return maximum(minimum(centres + 0.5, high) - maximum(centres - 0.5, low), 0.0)

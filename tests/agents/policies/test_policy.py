@@ -6,10 +6,12 @@ import zipfile
 
 import numpy as np
 import pytest
+import torch
 
 from retro_env import play_battles
 from retro_env.agents.policies.pilot import load_bot
 from retro_env.agents.policies.policy import read_policy
+from retro_env.training import export
 
 MEMORY_CAP = 32 << 20
 
@@ -83,8 +85,23 @@ def mutants(policy, count):
         yield file.getvalue()
 
 
+class Remembering(torch.nn.Module):
+    def __init__(self, cell):
+        super().__init__()
+        self.cell, self.head = cell, torch.nn.Linear(36, 36)
+
+    def forward(self, x, state):
+        state = self.cell(x, state)
+        return self.head(state), state
+
+
 @pytest.mark.filterwarnings("ignore")  # NumPy's, about odd headers
-def test_fuzzed_files_are_refused_within_a_memory_cap_or_play(policy, tmp_path):
+@pytest.mark.parametrize("memory", [False, True], ids=["plain", "recurrent"])
+def test_fuzzed_files_are_refused_within_a_memory_cap_or_play(policy, memory, tmp_path):
+    if memory:
+        network = Remembering(torch.nn.GRUCell(96, 36))
+        path = export(network, tmp_path / "gru.npz", frame_stack=2, clip=5, actions="tactical")
+        policy = read_policy(path)
     path, usable = tmp_path / "fuzzed.npz", []
     tracemalloc.start()
     try:

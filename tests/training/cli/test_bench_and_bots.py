@@ -24,6 +24,9 @@ def test_every_row_is_timed_against_its_peer(monkeypatch):
         row["name"]: row for row in json.loads(retro("bench --seconds 0.01 --rounds 1 --json"))
     }
     assert list(timings) == list(rows.rows(1, 1, None))
+    for name in ("sbx-ppo", "real-env"):  # they need what may not be installed
+        if timings[name]["per_second"] is None:
+            del timings[name]
     for row in timings.values():
         peer = timings.get(row["against"])
         assert row["per_second"] > 0
@@ -36,7 +39,7 @@ def test_a_row_brings_its_peer_and_robocode_may_be_missing(monkeypatch):
 
     monkeypatch.setattr(rows, "ticks_per_second", missing)
     table = retro("bench Vector single --seconds 0.01")
-    assert "× cartpole" in table and "256 envs" in table and "robocode" not in table
+    assert "x cartpole" in table and "256 envs" in table and "robocode" not in table
     with pytest.raises(NotInstalledError):
         retro("bench vector --home nowhere")
     with pytest.raises(ValueError, match="Choose from: robocode, vector"):

@@ -1,5 +1,8 @@
 import csv
 import json
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -99,3 +102,11 @@ def test_rank_reports_tiers_modes_and_versions(monkeypatch):
     ranked = [row["score_share"] for row in best["opponents"] if row["opponent"] in suite.RANKED]
     assert best["aps"] == pytest.approx(100 * sum(ranked) / len(ranked))
     assert "Held out" in retro("rank still --suite retro-v0")
+
+
+def test_watch_without_a_display_fails_and_says_what_to_do(monkeypatch):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"):
+        monkeypatch.delenv(name, raising=False)
+    command = [Path(sys.executable).with_name("retro"), "watch", "still"]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert ran.returncode and "--out" in ran.stderr and "Playing" not in ran.stdout + ran.stderr

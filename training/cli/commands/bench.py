@@ -35,8 +35,8 @@ def bench(
         for timing in measure(table, chosen, optional=home is None):
             timings.append(timing)
             report(len(timings), len(chosen))
-    if any(timing.per_second is None for timing in timings):
-        note("Robocode or Java is not installed, so there are no ratios to it.")
+    if missing := [timing.name for timing in timings if timing.per_second is None]:
+        note(f"These rows need Robocode with Java, or SBX, and are left out: {', '.join(missing)}.")
     if as_json:
         print_json(timings)
         return
