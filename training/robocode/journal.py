@@ -21,7 +21,7 @@ import platformdirs
 from numba.core import config
 
 from retro_env.arena.robot import Robot
-from retro_env.control.bot import Bot
+from retro_env.control.bot import Bot, Part
 from retro_env.jit.cache import LAYERS
 from retro_env.sim.duel import Duel
 from retro_env.training.files import check_folder, write_json
@@ -86,6 +86,10 @@ class _BotPickler(pickle.Pickler):
     def persistent_id(self, value: Any) -> Any:
         if isinstance(value, set | frozenset):  # whose order differs from process to process
             return sorted(value, key=repr)
+        if isinstance(value, Part) and value.link and "interface" in value.parameters.dtype.names:
+            # That field holds this process's addresses, and `link` the settings that it stands for.
+            own = {name: value.parameters[name] for name in value.parameters.dtype.names}
+            return vars(value) | {"parameters": own | {"interface": None}}
         value = getattr(value, "py_func", value)
         if not (inspect.isfunction(value) or inspect.isclass(value)):
             return None

@@ -9,7 +9,7 @@ import threading
 
 import pytest
 
-from retro_env import python_bot
+from retro_env import Robot, python_bot
 from retro_env.control.resolver import find_bot
 from retro_env.training.robocode import pool
 from retro_env.training.robocode.contest import Contest
@@ -76,6 +76,7 @@ def test_a_bots_digest_is_the_same_in_another_process():
         f"print(*(bot_digest(find_bot(name)) for name in {names}))"
     )
     there = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    Robot("ppo-duelist")  # which writes addresses into its parameters
     here = [bot_digest(find_bot(name)) for name in names]
     assert there.stdout.split() == here and len(set(here)) == len(names)
 
