@@ -96,7 +96,10 @@ def _in_processes(
     unfinished = list(jobs)
     pool = loky.ProcessPoolExecutor(cores, env=ONE_THREAD)
     try:
-        for result in pool.map(run_packed, pack_jobs(function, jobs)):
+        # Not `pool.map`: it cancels the futures when it is left, after which loky kills no worker.
+        futures = [pool.submit(run_packed, job) for job in pack_jobs(function, jobs)]
+        while futures:
+            result = futures.pop(0).result()
             del unfinished[0]
             yield result
     except UnsendableError:

@@ -2,15 +2,18 @@
 
 import dataclasses
 import importlib
+import multiprocessing
 import shutil
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 
 from retro_env import Robot, python_bot
 from retro_env.control.resolver import find_bot
+from retro_env.training.evaluation.executor import Executor
 from retro_env.training.robocode import pool
 from retro_env.training.robocode.contest import Contest
 from retro_env.training.robocode.journal import bot_digest
@@ -102,3 +105,11 @@ def test_a_bot_that_cannot_be_identified_is_never_resumed():
     lock = threading.Lock()
     bot = python_bot(lambda: lock)
     assert bot_digest(bot) != bot_digest(bot)
+
+
+def test_workers_end_when_their_results_are_no_longer_wanted():
+    before = set(multiprocessing.active_children())
+    results = Executor(2).map(time.sleep, [0] + [5] * 20, long=True)
+    next(results)
+    del results
+    assert set(multiprocessing.active_children()) <= before
