@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+from gymnasium.spaces import Discrete
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from retro_env import ENV_SETTINGS
@@ -16,6 +17,7 @@ from retro_env.agents.policies.policy import HERE, MAX_LAYERS, MAX_UNITS, MAX_WE
 from retro_env.agents.validation import first_fault
 from retro_env.arena.settings import Settings
 from retro_env.control.names import choose, spelling
+from retro_env.spaces.actions import MODES
 from retro_env.spaces.attributes import SETS
 
 MAX_SAMPLES = 1 << 23  # in a rollout or a replay buffer
@@ -38,9 +40,9 @@ LEAGUE_ROUNDS = 12  # opponents are drawn once a battle, so shorter ones follow 
 PPOS = ("wave-ppo", "ppo")
 ACTIONS = {
     "wave-ppo": ("tactical",),
-    "ppo": ("tactical", "raw", "aim", "dodge"),
-    "sac": ("raw",),
-    "dqn": ("aim", "dodge"),
+    "ppo": tuple(MODES),
+    "sac": tuple(name for name, mode in MODES.items() if mode.continuous),
+    "dqn": tuple(name for name, mode in MODES.items() if isinstance(mode.space(), Discrete)),
 }
 _OFF_POLICY = {
     **{"layers": [64, 64], "envs": 64, "n_steps": 8, "batch_size": 256, "gamma": 0.99},
@@ -186,7 +188,7 @@ class RunConfig(Checked):
             hint_logits(settings)
         if self.share_reward and settings.reward != "score":
             raise ValueError("the share reward takes the place of the 'score' reward alone")
-        if self.sample and (self.algo not in PPOS or settings.actions == "raw"):
+        if self.sample and (self.algo not in PPOS or settings.mode.continuous):
             raise ValueError("only PPO's discrete actions can be sampled")
         return self
 
@@ -278,12 +280,12 @@ def make_config(**choices: Any) -> RunConfig:
     if own.get("hints"):
         implied["attributes"] = "adaptive"
     settings = Settings.from_keywords(implied | choices)
-    if settings.mode.env_id != env:
-        raise ValueError(f"{settings.actions} actions belong to {settings.mode.env_id}, not {env}.")
+    if (mode := settings.mode).env_id != env:
+        raise ValueError(f"{settings.actions} actions belong to {mode.env_id}, not {env}.")
     defaults = DEFAULTS[algo] | (AIM_DEFAULTS.get(algo, {}) if settings.actions == "aim" else {})
     defaults |= HINT_DEFAULTS if own.get("hints") and algo == "ppo" else {}
     # PPO tunes the drawn actions: taking the likeliest instead loses ten times as many rounds.
-    own.setdefault("sample", algo in PPOS and settings.actions in ("tactical", "dodge"))
+    own.setdefault("sample", algo in PPOS and not (mode.continuous or mode.per_shot))
     wins_easily = bool(own.get("hints")) or algo == "wave-ppo"
     own.setdefault("share_reward", wins_easily and settings.reward == "score")
     length = {} if set(LENGTHS) & set(own) else {"minutes": MINUTES}
