@@ -13,6 +13,7 @@ from retro_env.training.rl.config import PPOS, RunConfig
 from retro_env.training.rl.duel_policy import DuelPolicy
 from retro_env.training.rl.fast.buffer import FastBuffer
 from retro_env.training.rl.fast.policy import FastPolicy
+from retro_env.training.rl.fast.threads import second_thread
 from retro_env.training.rl.hardware import ONE_CORE, Hardware
 from retro_env.training.rl.waves.env import VecOutlook
 from retro_env.training.rl.waves.policy import WavePolicy
@@ -53,11 +54,12 @@ def make_model(
         network["settings"] = config.settings
         options |= {"env": VecOutlook(env), "threads": hardware.threads}
         return WavePPO(WavePolicy, **options)
-    if config.algo == "ppo" and env.settings.actions == "tactical":
-        network |= {"settings": config.settings, "hints": config.hints}
-        return PPO(DuelPolicy, **options)
     if config.algo == "ppo":
-        model = PPO(FastPolicy, **options)
+        tactical = env.settings.actions == "tactical"
+        network |= {"settings": config.settings, "hints": config.hints} if tactical else {}
+        model: Any = PPO(DuelPolicy if tactical else FastPolicy, **options)
+        if hardware.threads > 1:
+            model.policy.beside = second_thread()
         if env.settings.actions == "raw":
             _prepare_for_raw_actions(model.policy, env.settings)
         return model

@@ -9,8 +9,6 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 
 from retro_env.arena.settings import Settings
 from retro_env.sb3 import make_vec_env
-from retro_env.spaces.actions import MODES
-from retro_env.spaces.observation import observation_space
 from retro_env.training.rl.duel_policy import DuelPolicy
 from retro_env.training.rl.fast.buffer import FastBuffer
 from retro_env.training.rl.fast.policy import FastPolicy
@@ -95,7 +93,7 @@ def test_plain_ppo_opens_the_model_and_trains_on(tmp_path):
 
 def test_a_shot_counts_only_when_the_gun_can_fire_it():
     names = Settings(attributes="adaptive").attribute_names
-    both = observation_space(names), MODES["tactical"].space("lock")
+    both = Settings(attributes="adaptive").spaces()
     policy = DuelPolicy(*both, lambda _: 0.1, settings={"attributes": "adaptive"}, hints=True)
     observations = torch.rand(1, len(names)).repeat(2, 1)
     observations[:, names.index("gun_heat")] = torch.tensor([0.1, 0.2]) / 3
@@ -109,7 +107,7 @@ def test_a_shot_counts_only_when_the_gun_can_fire_it():
 
 def test_with_hints_the_entropy_bonus_pulls_towards_them():
     names = Settings(attributes="adaptive").attribute_names
-    both = observation_space(names), MODES["tactical"].space("lock")
+    both = Settings(attributes="adaptive").spaces()
     policy = DuelPolicy(*both, lambda _: 0.1, settings={"attributes": "adaptive"}, hints=True)
     observations = torch.rand(5, len(names))
     observations[:, names.index("gun_heat")] = 0

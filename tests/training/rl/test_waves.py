@@ -181,12 +181,15 @@ def test_a_damaged_forecaster_is_named(run, tmp_path):
         read_policy(tmp_path)
 
 
-def test_threads_do_not_change_the_result(tmp_path):
+@pytest.mark.parametrize("algo", ["wave-ppo", "ppo"])
+def test_threads_do_not_change_the_result(algo, tmp_path):
     one, two = (
-        read_policy(train(tmp_path / str(threads), steps=16_000, envs=128, threads=threads))
+        read_policy(
+            train(tmp_path / str(threads), algo=algo, steps=16_000, envs=128, threads=threads)
+        )
         for threads in (1, 2)
     )
-    assert one.forecasters["aim_last"].any()
+    assert algo == "ppo" or one.forecasters["aim_last"].any()
     np.testing.assert_equal(one.arrays(), two.arrays())
 
 
