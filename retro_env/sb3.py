@@ -23,6 +23,7 @@ from retro_env.jit.random import state_from
 from retro_env.jit.records import Array, fields_of
 
 QUIET_INFO = {**dict.fromkeys(COMPONENTS, 0.0), "TimeLimit.truncated": False}
+COMPONENT_COUNT = len(COMPONENTS)
 RESULT_FIELDS = tuple(fields_of(Result))
 
 
@@ -82,7 +83,8 @@ class RetroVecEnv(ArenaInterface, VecEnv):
 
     def step(self, actions: Array) -> VecEnvStepReturn:
         with self.arena.lock:
-            return super().step(actions)
+            self.arena.set_actions(actions, self.arena.actions.shape)
+            return self.step_wait()
 
     def step_async(self, actions: Array) -> None:
         with self.arena.lock:
@@ -93,9 +95,10 @@ class RetroVecEnv(ArenaInterface, VecEnv):
         with arena.lock:
             observations, ended = arena.step()
             infos: list[dict[str, Any]] = list(map(dict.copy, self._quiet))
-            components, count = arena.components, len(COMPONENTS)
-            for place in (components != 0.0).ravel().nonzero()[0].tolist():
-                infos[place // count][COMPONENTS[place % count]] = components.item(place)
+            components = arena.components.ravel()
+            (places,) = components.astype(bool).nonzero()
+            for place, value in zip(places.tolist(), components[places].tolist(), strict=False):
+                infos[place // COMPONENT_COUNT][COMPONENTS[place % COMPONENT_COUNT]] = value
             if self._per_shot:
                 reports = (
                     arena.shot_reports["shot"].tolist(),
