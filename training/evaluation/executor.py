@@ -1,16 +1,19 @@
 """One way to run independent jobs: on this machine's cores, or on a Dask cluster."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from importlib.util import find_spec
-from typing import TypeVar
+from itertools import islice
+from typing import Any, TypeVar
 
 import joblib
 from joblib.externals import loky
 
 from retro_env.arena.settings import whole_number
-from retro_env.training.evaluation.workers import UnsendableError, pack_jobs, run_packed
+from retro_env.training.evaluation.workers import PackedJob, UnsendableError, pack_jobs, run_packed
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -96,10 +99,7 @@ def _in_processes(
     unfinished = list(jobs)
     pool = loky.ProcessPoolExecutor(cores, env=ONE_THREAD)
     try:
-        # Not `pool.map`: it cancels the futures when it is left, after which loky kills no worker.
-        futures = [pool.submit(run_packed, job) for job in pack_jobs(function, jobs)]
-        while futures:
-            result = futures.pop(0).result()
+        for result in _in_order(pool, pack_jobs(function, jobs), cores):
             del unfinished[0]
             yield result
     except UnsendableError:
@@ -109,3 +109,20 @@ def _in_processes(
     finally:
         pool.shutdown(kill_workers=True)
     yield from map(function, unfinished)
+
+
+def _in_order(
+    pool: loky.ProcessPoolExecutor, jobs: Sequence[PackedJob], cores: int
+) -> Iterator[Any]:
+    """As `pool.map`, but with no backlog: loky fails on one when it is told to kill its workers."""
+    waiting, futures = iter(jobs), deque[Future]()
+    for _ in jobs:
+        while not (futures and futures[0].done()):
+            running = [future for future in futures if not future.done()]
+            new = [
+                pool.submit(run_packed, job) for job in islice(waiting, cores + 1 - len(running))
+            ]
+            futures += new
+            if not futures[0].done():
+                wait(running + new, return_when=FIRST_COMPLETED)
+        yield futures.popleft().result()

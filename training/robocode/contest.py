@@ -1,8 +1,10 @@
 """Series of battles in the engine, summed up as `retro eval` sums up the simulator's."""
 
 import dataclasses
+import functools
 import os
 import re
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -181,7 +183,12 @@ class Contest:
             fail(str(jar), RobotError(damage_report(jar)))
         waiting = [fixture for fixture in self._fixtures if fixture.totals is None]
         total = len(self._fixtures)
-        outcomes = self.executor.map(play_job, [fixture.job for fixture in waiting], long=True)
+        # Local workers are killed with their engines, so it falls to us to remove their files.
+        scratch = tempfile.TemporaryDirectory(prefix="retro-", ignore_cleanup_errors=True)
+        play = functools.partial(
+            play_job, scratch=None if self.executor.scheduler else scratch.name
+        )
+        outcomes = self.executor.map(play, [fixture.job for fixture in waiting], long=True)
         try:
             for done, fixture in enumerate(waiting, start=total - len(waiting) + 1):
                 if isinstance(outcome := next(outcomes), RobotError):
@@ -192,6 +199,7 @@ class Contest:
         finally:
             del outcomes  # which stops the workers, even while a traceback holds this frame
             end_idle_engines()
+            scratch.cleanup()
         return self._finish(failed)
 
     def _keep(self, fixture: Fixture, played: Played) -> None:

@@ -118,13 +118,14 @@ class Engine:
 
 
 @contextmanager
-def launch(install: Install, timing: bool = False) -> Iterator[Engine]:
+def launch(install: Install, timing: bool = False, scratch: str | None = None) -> Iterator[Engine]:
     """A host for any number of battles. One for `timing` does not hold or record them.
 
+    Its files lie in a new folder inside `scratch`, by default the system's temporary folder.
     The JVM is killed on leaving the block. If Python dies first, it tidies up and ends by itself.
     """
     with ExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="retro-")))
+        home = Path(stack.enter_context(tempfile.TemporaryDirectory("", "retro-", scratch)))
         _furnish(home, install, _TIMING_TURN_NANOS if timing else _PACED_TURN_NANOS)
         with (home / _LOG).open("wb") as errors, one_core() if timing else nullcontext():
             process = subprocess.Popen(

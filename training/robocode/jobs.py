@@ -34,7 +34,7 @@ class Played:
     recording: Recording | None
 
 
-def play_job(job: Job) -> Played | RobotError:
+def play_job(job: Job, scratch: str | None = None) -> Played | RobotError:
     """A battle that fails is returned as its error, so that the other jobs go on."""
     install = find_install(job.home)
     if install.digest() != job.engine_digest:
@@ -45,7 +45,7 @@ def play_job(job: Job) -> Played | RobotError:
     )
     battle, started = Battle(job.rounds, job.size, job.seed, job.recorded), False
     try:
-        with borrow_engine(install) as engine:
+        with borrow_engine(install, scratch) as engine:
             started = True
             play_battle(engine, ours, theirs, battle)
     except RobotError as error:

@@ -13,6 +13,7 @@ IDLE_SECONDS = 3  # a worker does not know which of its jobs is the last
 
 @dataclass(eq=False)
 class _Idle:
+    kind: tuple[Install, str | None]
     engine: Engine
     ending: ExitStack
 
@@ -22,14 +23,14 @@ _lock = threading.Lock()
 
 
 @contextmanager
-def borrow_engine(install: Install) -> Iterator[Engine]:
+def borrow_engine(install: Install, scratch: str | None) -> Iterator[Engine]:
     """An engine for one battle. After an error it is ended, and not lent again."""
     with ExitStack() as stack:
-        if kept := _take(lambda idle: idle.engine.install == install):
+        if kept := _take(lambda idle: idle.kind == (install, scratch)):
             stack.push(kept.ending)
-        engine = kept.engine if kept else stack.enter_context(launch(install))
+        engine = kept.engine if kept else stack.enter_context(launch(install, scratch=scratch))
         yield engine
-        mine = _Idle(engine, kept.ending.pop_all() if kept else stack.pop_all())
+        mine = _Idle((install, scratch), engine, kept.ending.pop_all() if kept else stack.pop_all())
     with _lock:
         _idle.append(mine)
     timer = threading.Timer(IDLE_SECONDS, end_idle_engines, [lambda idle: idle is mine])

@@ -1,6 +1,7 @@
 import dataclasses
 import json
 import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -98,13 +99,17 @@ def test_a_robot_built_for_a_newer_java_gets_a_hint(classes, tmp_path):
 
 
 def test_a_whole_folder_on_two_workers_ends_with_aps_and_names_what_it_left_out(
-    jars, tmp_path, journal
+    jars, tmp_path, journal, monkeypatch
 ):
     for name in ("Spinner_1.0", "Gambler_1.0", "Crasher_1.0"):
         shutil.copy(jars / f"trial.{name}.jar", tmp_path)
     (tmp_path / "xy.Broken_1.jar").write_text("not found")
     flags = ["--robots", str(tmp_path), "--rounds", "2", "--battles", "2"]
+    (scratch := tmp_path / ".scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
     ran = CliRunner().invoke(build(), ["robocode", "orbiter+linear", *flags, "--json"])
+    assert not list(scratch.glob("retro-*"))
     told = json.loads(ran.stdout)
     assert isinstance(ran.exception, RobotError)
     assert ["Broken" in told["left_out"][0], "Crasher" in told["left_out"][1]] == [True, True]
