@@ -40,8 +40,8 @@ def draw_wave(axes: Axes) -> None:
     for factor in (-1, -0.5, 0, 0.5, 1):
         axes.plot(*np.transpose([SHOOTER, towards(factor, RADIUS + 20)]), ":", color=GREY)
         axes.text(*towards(factor, RADIUS + 45), f"{factor:g}", ha="center", va="center")
-    axes.plot(*towards(0.65, RADIUS), "o", color=RED)
-    axes.annotate("the unseen bullet", towards(0.65, RADIUS), (8, -3), textcoords="offset points")
+    axes.plot(*towards(0.77, RADIUS), "o", color=RED)
+    axes.annotate("the unseen bullet", towards(0.77, RADIUS), (8, -3), textcoords="offset points")
     axes.text(175, 565, "the wave", color=RED)
     arrow(axes, TARGET + np.array([0, 20]), TARGET + np.array([0, 110]), BLUE)
     axes.text(632, 365, "direction\nof orbit", color=BLUE)
