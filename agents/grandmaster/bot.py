@@ -3,7 +3,7 @@
 from retro_env.agents.grandmaster.danger.state import BULLETS
 from retro_env.agents.grandmaster.danger.state import Weights as DangerWeights
 from retro_env.agents.grandmaster.intersection import touched
-from retro_env.agents.grandmaster.paths import HORIZON, MAX_APPROACH, drive, extend, predict
+from retro_env.agents.grandmaster.paths import MAX_APPROACH, drive, extend, place_ahead
 from retro_env.agents.grandmaster.power import (
     PRIOR_SHOTS,
     Economy,
@@ -39,7 +39,7 @@ from retro_env.sight.state import UNSEEN, Sight, wave_of
 from retro_env.sim.rules import COOLING, MAX_GUN_TURN, MAX_SPEED
 
 EARLY_AIM = 2  # ticks before a shot is due, so that the gun can turn to a wide aim
-STAKE_RATE = 0.02
+STAKE_RATE = 0.02  # at which the worth of an enemy hit follows its power, each tick
 CHASE_RATE, LEAST_CHASE = 0.05, 2.0  # an enemy that closes in more slowly is taken to stay put
 
 
@@ -52,8 +52,8 @@ class Settings(Record):
     batches_on_news: int
     batches_on_shots: int
     batches: int
-    shadows: bool
-    anticipate: bool
+    shadows: bool  # whether our bullets' shadows are counted on
+    anticipate: bool  # whether a wave is surfed from the tick in which the enemy can aim it
     danger: DangerWeights
     gun: GunWeights
 
@@ -103,11 +103,9 @@ def plan_shot(sight: Sight, mind: Mind, memory: Memory, settings: Settings, wait
     evidence, logits = gun.evidence_at(gun.evidence_space().ctypes.data), gun.logit_space()
     gun.take_aim(sight, mind, memory.gun, settings.gun, evidence, logits)
     if wait:
-        for lane in range(F32_LANES):
-            search.variations.bounds[0, lane] = search.variations.bounds[1, lane] = HORIZON
-            search.variations.bounds[2, lane] = search.variations.bounds[3, lane] = HORIZON
-        predict(sight, surfing.driving, search.path, search.chase, wait + 1, search.variations)
-        shot.x, shot.y = search.variations.x[wait, 0], search.variations.y[wait, 0]
+        shot.x, shot.y = place_ahead(
+            sight, surfing.driving, search.path, search.chase, wait + 1, search.variations
+        )
         shot.bearing = heading_of(percept.enemy.x - shot.x, percept.enemy.y - shot.y)
     turn, reach = effect(sight, mind.command)[1], MAX_GUN_TURN * (wait + 1)
     bin_angle, tick = float(evidence.bin_angle), percept.tick + wait + 1

@@ -1,6 +1,7 @@
 """Precise intersection: the places on a wave at which a bullet would touch a tank in one tick."""
 
 from retro_env.agents.grandmaster.bins import BINS, HEAD_ON_BIN, TINY, bins_per_sine
+from retro_env.jit.annotations import MaybeLanes
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel
 from retro_env.sight.waves import Wave, radius
@@ -10,11 +11,12 @@ LEAST_COMPONENT = 1e-3  # of the line of fire along an axis, by which it divides
 
 
 @kernel
-def touched(wave: Wave, tick: float, x: float, y: float) -> tuple[float, float]:
+def touched(
+    wave: Wave, tick: MaybeLanes[float], x: MaybeLanes[float], y: MaybeLanes[float]
+) -> tuple[MaybeLanes[float], MaybeLanes[float]]:
     """The lowest and highest place, for a tank at (x, y) after `tick`; BINS and 0 if there is none.
 
     The front is taken to be straight across the tank, which is out by under a pixel from 300 px on.
-    Takes scalars or lanes.
     """
     gap_x, gap_y = x - wave.x, y - wave.y
     distance = sqrt(fma(gap_x, gap_x, fma(gap_y, gap_y, TINY)))

@@ -7,7 +7,7 @@ of time that follow each other, and each lane tries one.
 import numpy as np
 
 from retro_env.control.steering import FAR, WALL_MARGIN, gear_and_turn, rotate
-from retro_env.jit.annotations import Lanes
+from retro_env.jit.annotations import Lanes, MaybeLanes
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
@@ -22,6 +22,9 @@ from retro_env.sim.state import CommandRecord
 HORIZON, WINDOWS = 64, 3
 STOPPED = 1e-9  # a speed that still has a sign, so that a tank at rest keeps to its orbit
 MAX_APPROACH = 0.98
+MOST_RETREAT, MOST_ADVANCE = 0.5, 0.3  # of the approach about which others are drawn
+LONGEST_LOCAL = 6.0  # ticks for which a local variation differs
+EARLIER = 0.3  # ticks; makes a variation more likely to begin at once
 # Random lanes are read from anywhere in a table, which is quicker than drawing them.
 TABLE_SIZE = 2_048
 UNIFORM = np.random.RandomState(0).random_sample(TABLE_SIZE + 16 * F32_LANES).astype(np.float32)
@@ -63,10 +66,12 @@ def vary(
     """Draw variations that begin from `first` to `ticks` from now. Lane 0 varies nothing."""
     at = np.int64(next_word(random) & np.uint64(TABLE_SIZE - 1))
     early, local = load(UNIFORM, at), load(UNIFORM, at + F32_LANES) < driving.local_share
-    bound = first + rint(early * early * (ticks - first) - 0.3)
+    bound = first + rint(early * early * (ticks - first) - EARLIER)
     bound = where(load(LANE_NUMBERS, 0) == 0.0, HORIZON, bound)
     store(out.bounds, 0, bound)
-    usual = clamp((sight.distance - driving.distance) / driving.distance, -0.5, 0.3)
+    usual = clamp(
+        (sight.distance - driving.distance) / driving.distance, -MOST_RETREAT, MOST_ADVANCE
+    )
     spread = driving.approach_spread * maximum(1.0, 0.5 * driving.distance / sight.distance)
     common = load(UNIFORM, at + 2 * F32_LANES) - 0.5
     for window in range(WINDOWS):
@@ -76,7 +81,7 @@ def vary(
         store(out.speed, start, copysign(speed, way))
         approach = fma(load(UNIFORM, draws + 2 * F32_LANES) - 0.5 + common, spread, usual)
         store(out.approach, start, clamp(approach, -MAX_APPROACH, MAX_APPROACH))
-        brief = rint(fma(length * length, 6.0, 0.5)) if window == 0 else broadcast(0.0)
+        brief = rint(fma(length * length, LONGEST_LOCAL, 0.5)) if window == 0 else broadcast(0.0)
         long = (
             rint(fma(length, driving.window, 0.5)) if window < WINDOWS - 1 else broadcast(HORIZON)
         )
@@ -104,13 +109,13 @@ def extend(path: Path, tick: int) -> None:
 def course_of(
     percept: Percept,
     driving: Driving,
-    place: tuple[float, float],
-    towards: tuple[float, float],
-    velocity: float,
-    speed: float,
-    approach: float,
-) -> tuple[float, float]:
-    """The unit vector to drive along, for an enemy that lies `towards`. Takes scalars or lanes."""
+    place: tuple[MaybeLanes[float], MaybeLanes[float]],
+    towards: tuple[MaybeLanes[float], MaybeLanes[float]],
+    velocity: MaybeLanes[float],
+    speed: MaybeLanes[float],
+    approach: MaybeLanes[float],
+) -> tuple[MaybeLanes[float], MaybeLanes[float]]:
+    """The unit vector to drive along, for an enemy that lies `towards`."""
     (x, y), (dx, dy) = place, towards
     stick, direction = (
         fma(abs(velocity), driving.stick_per_speed, driving.stick),
@@ -179,3 +184,14 @@ def predict(
 @kernel
 def place_after(variations: Variations, ahead: int) -> tuple[Lanes, Lanes]:
     return load(variations.x, ahead * F32_LANES), load(variations.y, ahead * F32_LANES)
+
+
+@routine
+def place_ahead(
+    sight: Sight, driving: Driving, path: Path, chase: float, ticks: int, spare: Variations
+) -> tuple[float, float]:
+    """Where the path itself leads in that many ticks."""
+    for bound in range(WINDOWS + 1):
+        store(spare.bounds[bound], 0, broadcast(HORIZON))
+    predict(sight, driving, path, chase, ticks, spare)
+    return spare.x[ticks - 1, 0], spare.y[ticks - 1, 0]

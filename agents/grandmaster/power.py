@@ -9,6 +9,7 @@ import numpy as np
 
 from retro_env.agents.grandmaster.shots import sigmoid
 from retro_env.agents.guns.power import finishing_power
+from retro_env.jit.annotations import MaybeLanes
 from retro_env.jit.arithmetic import ceil, clamp, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
@@ -25,15 +26,19 @@ POWERS = np.array(
 )
 POWER_LANES = POWERS.astype(np.float32)
 STAGES = 6  # in which the race is run
-LEVELS, LEVELS_PER_ROOT = 10, 1.0  # of the enemy's energy, even in its square root
+LEVELS = 10  # of the enemy's energy: the whole part of its square root
 MEAN_WIDTH = 48.0  # of a moving tank, as a wave passes
+# Until there are shots to go by. A gun's skill is its odds of a hit over those of random aim.
 PRIOR_SHOTS, PRIOR_SKILL, PRIOR_ENEMY_SKILL = 12.0, 1.8, 0.8
+PRIOR_POWER, PRIOR_DISTANCE = 2.0, 450.0  # of those shots
 PRIOR_POINTS, PRIOR_SHARE = 100.0, 0.75
+LEAST_SHARE, MOST_SHARE = 0.3, 0.97  # so that neither side's points ever count for nothing
+LEAST_MISS_RATE = 0.02
 FORGETTING = 0.001  # of the hit counts, with each shot
 HABIT_RATE = 0.15  # at which the enemy's power at an energy is learned
 LOGISTIC_SCALE = 1.7  # makes the logistic function close to the normal distribution
 SILENCE = 40  # ticks without a shot, after which the enemy is taken to hold its fire
-LOW_ENERGY = 20.0
+LOW_ENERGY = 20.0  # below this, a lead over a silent enemy is never spent
 LEAST_ACTIVITY = rules.IDLE_POOL / rules.IDLE_TICKS  # energy lost a tick, to keep inactivity off
 SHADOW_TICKS = 25  # for which a bullet of ours casts shadows
 RESERVE = 0.11  # of energy that is never fired
@@ -41,12 +46,10 @@ value_space = scratch(np.float32, F32_LANES)
 
 
 class Economy(Record):
-    by_score: bool  # or else by the champion's rule
+    fixed_power: float  # 0 to choose by the expected score
     doubt: float  # of the race's outcome, as a share of the energy that hits move in it
-    caution: float  # energy that is taken off our lead
     exposure: float  # how much more often the enemy hits when no bullets of ours cast shadows
     holds_fire: bool  # whether it may
-    point_blank: float  # within this distance every shot is at full power
 
 
 class Marksmanship(Record):
@@ -68,17 +71,17 @@ class Ledger(Record):
 
 
 @kernel
-def random_odds(power: float, distance: float) -> float:
-    """Of a hit by a shot anywhere within the escape angles. Takes scalars or lanes."""
+def random_odds(power: MaybeLanes[float], distance: float) -> MaybeLanes[float]:
+    """Of a hit by a shot anywhere within the escape angles."""
     sine = rules.MAX_SPEED / bullet_speed(power)
-    return (0.5 * MEAN_WIDTH / distance) / (sine * fma(sine * sine, 0.2, 1.0))
+    return (0.5 * MEAN_WIDTH / distance) / (sine * fma(sine * sine, 0.2, 1.0))  # nearly asin
 
 
 @kernel
 def hit_chance(record: Marksmanship, prior: float, power: float, distance: float) -> float:
     """A gun's odds are taken to be a fixed multiple of those of random aim."""
-    usual = PRIOR_SHOTS * random_odds(2.0, 450.0)
-    missed = record.chance * maximum(1.0 - record.hits / (record.shots + 1.0), 0.02)
+    usual = PRIOR_SHOTS * random_odds(PRIOR_POWER, PRIOR_DISTANCE)
+    missed = record.chance * maximum(1.0 - record.hits / (record.shots + 1.0), LEAST_MISS_RATE)
     odds = random_odds(power, distance) * ((record.hits + prior * usual) / (missed + usual))
     return odds / (1.0 + odds)
 
@@ -90,7 +93,7 @@ def cooling_ticks(power: float) -> float:
 
 @kernel
 def level_of(energy: float) -> int:
-    return int(clamp(sqrt(maximum(energy, 0.0)) * LEVELS_PER_ROOT, 0.0, LEVELS - 1.0))
+    return int(clamp(sqrt(maximum(energy, 0.0)), 0.0, LEVELS - 1.0))
 
 
 @kernel
@@ -182,12 +185,14 @@ def best_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
         moved += ticks * (hits * gain + enemy_hits * cost)
         energy -= loss * ticks
     spread = sqrt(variance + (economy.doubt * moved) * (economy.doubt * moved))
-    wins = sigmoid(LOGISTIC_SCALE * (energy - economy.caution) / spread)
+    wins = sigmoid(LOGISTIC_SCALE * energy / spread)
     own = dealt + wins * fma(dealt, rules.BULLET_KILL_BONUS, rules.SURVIVAL_POINTS)
     enemy = taken + (1.0 - wins) * fma(taken, rules.BULLET_KILL_BONUS, rules.SURVIVAL_POINTS)
     # What a point for each side does to the score share.
     points = ledger.points + PRIOR_SHARE * PRIOR_POINTS
-    share = clamp(points / (ledger.points + ledger.enemy_points + PRIOR_POINTS), 0.3, 0.97)
+    share = clamp(
+        points / (ledger.points + ledger.enemy_points + PRIOR_POINTS), LEAST_SHARE, MOST_SHARE
+    )
     values, best = value_space(), int(not economy.holds_fire)
     store(values, 0, own * (1.0 - share) - enemy * share)
     for lane in range(1, F32_LANES):
@@ -199,11 +204,7 @@ def best_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
 def choose_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
     """0 holds fire."""
     energy, enemy_energy = sight.percept.me.energy, sight.percept.enemy.energy
-    power = best_power(sight, ledger, economy)
-    if not economy.by_score:
-        power = minimum(1.95, 0.02 * energy)
-    if sight.distance < economy.point_blank:
-        power = rules.MAX_POWER
+    power = economy.fixed_power or best_power(sight, ledger, economy)
     if power == 0.0 and enemy_energy > 0.0:
         return 0.0
     spare = energy - RESERVE

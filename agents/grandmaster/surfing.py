@@ -40,7 +40,9 @@ LEAST_TICKS = 20  # that a path is followed for, even with no wave to surf
 TICKS_AFTER = 4  # the last wave's arrival where we now stand
 USUAL_DISTANCE, RAMMING_DISTANCE, NEAR_WALL = 400.0, 100.0, 120.0
 FURTHEST = 800.0  # beyond this it closes in, to stay within the radar's range
-CRASH_COST = 0.3
+CRASH_COST = 0.3  # of a tick against a wall, in enemy hits
+RETREAT_SLACK = 1.1  # a wave takes this much longer to reach a tank that backs away
+SAMPLE_TICKS = 4  # between the places at which a path's closeness is measured
 cost_space = scratch(np.float32, F32_LANES)
 
 
@@ -104,7 +106,7 @@ def choose_waves(sight: Sight, waves: EnemyWaves, surfing: Surfing, search: Sear
         search.indices[search.count] = best
         search.weights[search.count] = swing(power_of(waves.waves[best].wave)) * discount
         search.count, taken, last = search.count + 1, taken | 1 << best, soonest
-    search.ticks = int(clamp(1.1 * last + TICKS_AFTER, LEAST_TICKS, HORIZON))
+    search.ticks = int(clamp(RETREAT_SLACK * last + TICKS_AFTER, LEAST_TICKS, HORIZON))
 
 
 @routine
@@ -138,10 +140,10 @@ def position_cost(sight: Sight, surfing: Surfing, search: Search) -> Lanes:
     """What the waves that are yet to be fired will cost."""
     percept, variations, ticks = sight.percept, search.variations, search.ticks
     closeness, contact = broadcast(0.0), broadcast(0.0)
-    for ahead in range(ticks - 1, 0, -4):
+    for ahead in range(ticks - 1, 0, -SAMPLE_TICKS):
         inverse = 1.0 / load(variations.squared_gap, ahead * F32_LANES)
         closeness, contact = closeness + inverse, fma(inverse, inverse, contact)
-    share = 1.0 / len(range(ticks - 1, 0, -4))
+    share = 1.0 / len(range(ticks - 1, 0, -SAMPLE_TICKS))
     x, y = place_after(variations, ticks - 1)
     side = maximum(1.0 - minimum(x, percept.width - x) * (1.0 / NEAR_WALL), 0.0)
     end = maximum(1.0 - minimum(y, percept.height - y) * (1.0 / NEAR_WALL), 0.0)

@@ -116,7 +116,7 @@ def gather_context(percept: Percept, history: History, wave: Wave, evidence: Evi
         for model in range(MODELS):
             context[FEATURES + kind * MODELS + model] = history.records[kind, model] * INPUT_SCALE
     hits, visits = history.recorded[state.AT_HITS], history.recorded[state.AT_VISITS]
-    totals = (
+    totals = (  # each with the value that it squashes to a half
         squash(float(hits), 3.0),
         squash(float(history.recorded[state.AT_COLLISIONS]), 3.0),
         squash(hits / (visits + 10.0), 0.1),
