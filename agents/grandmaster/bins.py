@@ -4,7 +4,7 @@ They are even in the sine of the angle from head-on, so that finding one takes n
 centres are whole numbers, and the classic escape angles lie BINS_PER_MEA either side of head-on.
 """
 
-from retro_env.jit.annotations import MaybeLanes
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import fma, sqrt
 from retro_env.jit.decorators import kernel
 from retro_env.sight.waves import Wave, frame
@@ -21,7 +21,7 @@ def bins_per_sine(wave: Wave) -> float:
 
 
 @kernel
-def place_at(wave: Wave, x: MaybeLanes[float], y: MaybeLanes[float]) -> MaybeLanes[float]:
+def place_at(wave: Wave, x: Floats, y: Floats) -> Floats:
     right, ahead = frame(wave, x, y)
     sine = right / sqrt(fma(right, right, fma(ahead, ahead, TINY)))
     return fma(sine, bins_per_sine(wave), HEAD_ON_BIN)

@@ -1,7 +1,7 @@
 """Precise intersection: the places on a wave at which a bullet would touch a tank in one tick."""
 
 from retro_env.agents.grandmaster.bins import BINS, HEAD_ON_BIN, TINY, bins_per_sine
-from retro_env.jit.annotations import MaybeLanes
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel
 from retro_env.sight.waves import Wave, radius
@@ -11,9 +11,7 @@ LEAST_COMPONENT = 1e-3  # of the line of fire along an axis, by which it divides
 
 
 @kernel
-def touched(
-    wave: Wave, tick: MaybeLanes[float], x: MaybeLanes[float], y: MaybeLanes[float]
-) -> tuple[MaybeLanes[float], MaybeLanes[float]]:
+def touched(wave: Wave, tick: Floats, x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """The lowest and highest place, for a tank at (x, y) after `tick`; BINS and 0 if there is none.
 
     The front is taken to be straight across the tank, which is out by under a pixel from 300 px on.

@@ -7,7 +7,7 @@ of time that follow each other, and each lane tries one.
 import numpy as np
 
 from retro_env.control.steering import FAR, WALL_MARGIN, gear_and_turn, rotate
-from retro_env.jit.annotations import Lanes, MaybeLanes
+from retro_env.jit.annotations import Floats, Lanes
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
@@ -109,12 +109,12 @@ def extend(path: Path, tick: int) -> None:
 def course_of(
     percept: Percept,
     driving: Driving,
-    place: tuple[MaybeLanes[float], MaybeLanes[float]],
-    towards: tuple[MaybeLanes[float], MaybeLanes[float]],
-    velocity: MaybeLanes[float],
-    speed: MaybeLanes[float],
-    approach: MaybeLanes[float],
-) -> tuple[MaybeLanes[float], MaybeLanes[float]]:
+    place: tuple[Floats, Floats],
+    towards: tuple[Floats, Floats],
+    velocity: Floats,
+    speed: Floats,
+    approach: Floats,
+) -> tuple[Floats, Floats]:
     """The unit vector to drive along, for an enemy that lies `towards`."""
     (x, y), (dx, dy) = place, towards
     stick, direction = (

@@ -9,7 +9,7 @@ import numpy as np
 
 from retro_env.agents.grandmaster.shots import sigmoid
 from retro_env.agents.guns.power import finishing_power
-from retro_env.jit.annotations import MaybeLanes
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import ceil, clamp, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
@@ -71,7 +71,7 @@ class Ledger(Record):
 
 
 @kernel
-def random_odds(power: MaybeLanes[float], distance: float) -> MaybeLanes[float]:
+def random_odds(power: Floats, distance: float) -> Floats:
     """Of a hit by a shot anywhere within the escape angles."""
     sine = rules.MAX_SPEED / bullet_speed(power)
     return (0.5 * MEAN_WIDTH / distance) / (sine * fma(sine * sine, 0.2, 1.0))  # nearly asin

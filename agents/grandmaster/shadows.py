@@ -4,7 +4,7 @@ import numpy as np
 
 from retro_env.agents.grandmaster.bins import place_at
 from retro_env.agents.grandmaster.waves import CELLS, CELLS_PER_BIN, EnemyWave
-from retro_env.jit.annotations import Lanes, MaybeLanes
+from retro_env.jit.annotations import Floats, Lanes
 from retro_env.jit.arithmetic import ceil, clamp, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, bits, broadcast, lane_value, load, set_bits, store
@@ -133,7 +133,7 @@ def shadows_of(percept: Percept, wave: Wave, bullets: Bullets) -> tuple[Lanes, L
 
 
 @kernel
-def cell_of(place: MaybeLanes[float]) -> MaybeLanes[float]:
+def cell_of(place: Floats) -> Floats:
     return clamp((place + 0.5) * CELLS_PER_BIN, 0.0, CELLS)
 
 

@@ -9,7 +9,7 @@ from retro_env.agents.guns.learned.aim import peak
 from retro_env.agents.guns.learned.state import BINS, HEAD_ON_BIN
 from retro_env.agents.neighbours.density import gaussian
 from retro_env.control.mind import Mind
-from retro_env.jit.annotations import MaybeLanes
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import clamp, rint, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
@@ -35,7 +35,7 @@ class Shooting(Record):
 
 
 @kernel
-def sigmoid(logit: MaybeLanes[float]) -> MaybeLanes[float]:
+def sigmoid(logit: Floats) -> Floats:
     small = gaussian(2.0 * abs(logit))
     return where(logit < 0.0, small, 1.0) / (1.0 + small)
 
