@@ -12,7 +12,7 @@ from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, rint, sqrt, 
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.random import Random, next_word
-from retro_env.jit.records import Record, array, f32
+from retro_env.jit.records import Array, Record, array, f32
 from retro_env.sight.state import Sight
 from retro_env.sight.walls import smooth
 from retro_env.sim.percept import Percept
@@ -49,13 +49,13 @@ class Path(Record):
 
 
 class Variations(Record):
-    bounds: list[list[float]] = array(f32, WINDOWS + 1, F32_LANES)  # in ticks from now
-    speed: list[list[float]] = array(f32, WINDOWS, F32_LANES)
-    approach: list[list[float]] = array(f32, WINDOWS, F32_LANES)
+    bounds: Array = array(f32, WINDOWS + 1, F32_LANES)  # in ticks from now
+    speed: Array = array(f32, WINDOWS, F32_LANES)
+    approach: Array = array(f32, WINDOWS, F32_LANES)
     # Where they lead, after each tick.
-    x: list[list[float]] = array(f32, HORIZON, F32_LANES)
-    y: list[list[float]] = array(f32, HORIZON, F32_LANES)
-    squared_gap: list[list[float]] = array(f32, HORIZON, F32_LANES)  # from the enemy
+    x: Array = array(f32, HORIZON, F32_LANES)
+    y: Array = array(f32, HORIZON, F32_LANES)
+    squared_gap: Array = array(f32, HORIZON, F32_LANES)  # from the enemy
     crashes: list[float] = array(f32, F32_LANES)  # ticks against a wall
 
 

@@ -14,7 +14,7 @@ from retro_env.jit.arithmetic import ceil, clamp, fma, maximum, minimum, sqrt, w
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import scratch
-from retro_env.jit.records import Record, array
+from retro_env.jit.records import Array, Record, array
 from retro_env.sight.state import Sight
 from retro_env.sim import percept as told
 from retro_env.sim import rules
@@ -67,7 +67,7 @@ class Ledger(Record):
     points: float
     enemy_points: float
     lead: float  # in energy, a tick ago
-    habits: list[list[float]] = array(float, LEVELS, 2)  # its power, when behind and when ahead
+    habits: Array = array(float, LEVELS, 2)  # its power, when behind and when ahead
 
 
 @kernel

@@ -27,7 +27,7 @@ from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, bits, broadcast, lane_value, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.random import Random
-from retro_env.jit.records import Record, array, f32
+from retro_env.jit.records import Array, Record, array, f32
 from retro_env.sight.state import Sight
 from retro_env.sight.waves import arrival, power_of, radius, squared_distance
 from retro_env.sim.rules import ENERGY_REGAINED, HALF_TANK, bullet_damage
@@ -64,7 +64,7 @@ class Shots(Record):
     headings: list[float] = array(float, AIMS)
     gains: list[float] = array(f32, AIMS)  # from the chance of a hit
     # On each surfed wave, the ends of its two shadows, as chances of a bullet before them.
-    shadows: list[list[list[float]]] = array(f32, SURFED, 4, AIMS)
+    shadows: Array = array(f32, SURFED, 4, AIMS)
 
 
 class Search(Record):
@@ -77,7 +77,7 @@ class Search(Record):
     indices: list[int] = array(int, SURFED)
     weights: list[float] = array(float, SURFED)
     # On each, the ends of what each variation touches, as chances of a bullet before them.
-    exposed: list[list[list[float]]] = array(f32, SURFED, 2, F32_LANES)
+    exposed: Array = array(f32, SURFED, 2, F32_LANES)
     shots: Shots
     variations: Variations
 

@@ -11,11 +11,11 @@ from retro_env.agents.grandmaster.danger.evidence import (
 )
 from retro_env.agents.grandmaster.danger.history import add_entry, log_tick
 from retro_env.agents.grandmaster.danger.network import combine, model_log, model_simple_guns
-from retro_env.agents.grandmaster.danger.state import BULLETS, Evidence, History, Weights
+from retro_env.agents.grandmaster.danger.state import BULLETS, MODELS, Evidence, History, Weights
 from retro_env.agents.movement.fire_tracker import enemy_bullet, shows_bullet, trace
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign
-from retro_env.jit.records import Record, array, f32
+from retro_env.jit.records import Array, Record, array, f32
 from retro_env.jit.trig import sincos
 from retro_env.sight.state import LOGGED_TICKS, Sight, wave_of
 from retro_env.sight.waves import Wave, has_reached, retime
@@ -41,8 +41,8 @@ class EnemyWave(Record):
     touched_low: float  # the places that it has already passed us at
     touched_high: float
     density: list[float] = array(f32, BINS)
-    below: list[float] = array(f32, CELLS + 2)  # the chance of a live bullet before each cell
-    rows: list[float] = array(f32, state.MODELS * BINS)
+    below: Array = array(f32, CELLS + 2)  # the chance of a live bullet before each cell
+    rows: list[float] = array(f32, MODELS * BINS)
 
 
 class EnemyWaves(Record):

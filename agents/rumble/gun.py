@@ -1,6 +1,7 @@
 """A member's gun: when it fires, how hard, and how well it does what its aim says."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from retro_env.jit.arithmetic import clamp, minimum, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import viewer, wipe
 from retro_env.jit.random import uniform
-from retro_env.jit.records import Record, array, new
+from retro_env.jit.records import Array, Record, array, new
 from retro_env.jit.trig import relative
 from retro_env.sight.state import Sight
 from retro_env.sim.rules import MAX_BODY_TURN, MAX_POWER, MIN_POWER
@@ -49,7 +50,7 @@ class Memory(Record):
     draw: Draw
     next_shot: NextShot
     # A member needs only one of the OVERLAID records, so they all lie here.
-    overlay: list[int] = array(np.uint8, max(kind.dtype.itemsize for kind in OVERLAID), wiped=False)
+    overlay: Array = array(np.uint8, max(kind.dtype.itemsize for kind in OVERLAID), wiped=False)
 
 
 class Parameters(Record):
@@ -85,7 +86,7 @@ def choose_power(sight: Sight, shot: NextShot, member: Member) -> float:
 
 
 @kernel
-def aim(sight: Sight, mind: Mind, memory: Memory, overlay: int, tuning: knn.Tuning) -> None:
+def aim(sight: Sight, mind: Mind, memory: Memory, overlay: Any, tuning: knn.Tuning) -> None:
     """Learn from this tick, and set the heading if a shot is due."""
     member, shot, track = memory.draw.member, mind.shot, sight.enemy
     gun, scanned = int(member.gun), sight.percept.scanned

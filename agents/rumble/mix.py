@@ -97,7 +97,7 @@ def draw_for_battle(population: Population, mind: Mind, draw: Draw) -> None:
     This reads the mind's random state and leaves it as it is. Neither the movement nor the gun does
     anything else in that tick, so both become the same member.
     """
-    offset = np.int64(mind.random.state % np.uint64(population.seed_count))
+    offset: Any = np.int64(mind.random.state % np.uint64(population.seed_count))
     draw_member(population, population.first_seed + offset, draw)
 
 

@@ -12,7 +12,7 @@ from retro_env.control.bot import Part
 from retro_env.control.mind import Mind
 from retro_env.jit.decorators import routine
 from retro_env.jit.memory import assign, viewer, wipe
-from retro_env.jit.records import Record, array, new
+from retro_env.jit.records import Array, Record, array, new
 from retro_env.sight.state import Sight
 
 OVERLAID = (Habit, surfer.Memory, Knowledge)
@@ -25,7 +25,7 @@ class Memory(Record):
     draw: Draw
     style: surfer.Style
     # A member needs only one of the OVERLAID records, so they all lie here.
-    overlay: list[int] = array(np.uint8, max(kind.dtype.itemsize for kind in OVERLAID), wiped=False)
+    overlay: Array = array(np.uint8, max(kind.dtype.itemsize for kind in OVERLAID), wiped=False)
 
 
 class Parameters(Record):

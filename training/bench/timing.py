@@ -1,5 +1,6 @@
 """Steps per second of each interface. Actions are drawn beforehand, to time the env alone."""
 
+import contextlib
 import itertools
 import time
 from collections.abc import Callable, Sequence
@@ -47,7 +48,7 @@ def single(seconds: float, env_id: str = DUEL, rendered: bool = False, **setting
         if terminated or truncated:
             env.reset()
 
-    with env:
+    with contextlib.closing(env):
         return rate(step, draw(env.action_space), seconds, 60 if rendered else WARM_UP)
 
 

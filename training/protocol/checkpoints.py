@@ -55,7 +55,8 @@ def train_seeds(
 
 
 def _checkpoints_of_seed(folder: Path) -> dict[int, Path]:
-    run, found = Run(folder), {}
+    run = Run(folder)
+    found: dict[int, Path] = {}
     for path in sorted((run.checkpoints if run.checkpoints.is_dir() else folder).iterdir()):
         if not path.name.startswith(".") and (match := CHECKPOINT.fullmatch(path.name)):
             if (steps := int(match[1])) in found:

@@ -46,12 +46,12 @@ class RetroRobocodeEnv(gym.Env):
         settings: Those of `retro_env.Settings`, less `opponent`. A field's sides are whole numbers.
     """
 
-    metadata = METADATA
+    metadata: dict[str, Any] = METADATA
     settings: Settings
     # These follow from the settings alone.
     attribute_names = ArenaInterface.attribute_names
     stored_settings = ArenaInterface.stored_settings
-    state_names = ArenaInterface.state_names
+    state_names: Any = ArenaInterface.state_names
     state_space = ArenaInterface.state_space
 
     def __init__(
@@ -75,7 +75,7 @@ class RetroRobocodeEnv(gym.Env):
         self._install = find_install(home)
         folders = [robots] if isinstance(robots, str | Path) else robots
         self._index = RobotIndex([*folders, *self._install.robot_folders])
-        names = list(robot) if is_list(robot) else [robot]
+        names: list[Any] = list(robot) if is_list(robot) else [robot]
         if not names:
             raise ValueError("robot must name at least one robot, such as 'sample.Walls'.")
         self._robots = [self._index.find(name).packed() for name in names]
@@ -119,7 +119,7 @@ class RetroRobocodeEnv(gym.Env):
             seed = whole_number("seed", seed, 0, 2**64 - 1)
         with self._lock:
             if opponent is not None:
-                self.set_opponent(opponent)  # type: ignore[arg-type]
+                self.set_opponent(opponent)
             elif seed is not None:
                 self._chosen = None
             super().reset(seed=seed)

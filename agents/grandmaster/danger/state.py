@@ -4,7 +4,7 @@ import numpy as np
 
 from retro_env.agents.grandmaster.bins import BINS
 from retro_env.jit.lanes import F32_LANES
-from retro_env.jit.records import Record, array, f32
+from retro_env.jit.records import Array, Record, array, f32
 from retro_env.sight.state import LOGGED_TICKS
 
 FEATURES = F32_LANES
@@ -40,12 +40,12 @@ GATES = TRUST + 2 * F32_LANES
 class Weights(Record):
     """The gating matrices are inputs by outputs, with the bias as their last row."""
 
-    metric: list[list[float]] = array(f32, FIRST_SIMPLE, FEATURES + 1)  # the last is for age
+    metric: Array = array(f32, FIRST_SIMPLE, FEATURES + 1)  # the last is for age
     doubt: list[float] = array(f32, FIRST_SIMPLE)  # the weight of a neighbour that does not vote
-    taps: list[list[float]] = array(f32, VOTING_MODELS, TAPS)
+    taps: Array = array(f32, VOTING_MODELS, TAPS)
     gating_in: list[float] = array(f32, CONTEXT + 1, GATING)
     gating_out: list[float] = array(f32, GATING + 1, GATES)
-    output_in: list[list[float]] = array(f32, HIDDEN, MODELS + 1)  # the last is for the prior
+    output_in: Array = array(f32, HIDDEN, MODELS + 1)  # the last is for the prior
     output_out: list[float] = array(f32, HIDDEN)
 
 
@@ -66,7 +66,7 @@ class Motion(Record):
 class Neighbours(Record):
     """Those of one log."""
 
-    features: list[list[int]] = array(np.uint8, FEATURES, NEIGHBOURS)
+    features: Array = array(np.uint8, FEATURES, NEIGHBOURS)
     age: list[float] = array(f32, NEIGHBOURS)
     known: list[float] = array(f32, NEIGHBOURS)  # 0 where the log has too few
     classic: list[float] = array(f32, NEIGHBOURS)  # places on the wave in question
@@ -87,7 +87,7 @@ class Evidence(Record):
 class History(Record):
     counts: list[int] = array(int, LOGS)  # ever stored
     recorded: list[int] = array(int, RECORDS)  # how many places each record rests on
-    records: list[list[float]] = array(f32, RECORDS, MODELS)
+    records: Array = array(f32, RECORDS, MODELS)
     visits_at_last_hit: int
     since_speed_change: float
     mean_speed: float  # lateral

@@ -82,15 +82,15 @@ def protocol(
     plot = plot and check_file(plot, suffix=".png")
     if battles is not None:
         whole_number("battles", battles, 1, MEMBERS)
-    counts = {"seeds": seeds, "evaluations": evaluations}
-    counts = {name: count for name, count in counts.items() if count is not None}
+    counts: dict[str, Any] = {"seeds": seeds, "evaluations": evaluations}
+    counts: dict[str, Any] = {name: count for name, count in counts.items() if count is not None}
     if ticks is None and (counts or train is not None or resume):
         raise ValueError("--seeds, --evaluations, --train and --resume need --ticks to train for.")
     if ticks is not None:
         if len(paths) > 1:
             raise ValueError("--ticks trains one experiment: give one DIR.")
         choices = _training_choices(context, train or "")
-        running = {"resume": resume, "workers": workers, "scheduler": scheduler}
+        running: dict[str, Any] = {"resume": resume, "workers": workers, "scheduler": scheduler}
         running |= {name: choices.pop(name) for name in ("threads", "device") if name in choices}
         with training_display() as display:
             checkpoints.train_seeds(
