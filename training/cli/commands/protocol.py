@@ -83,7 +83,7 @@ def protocol(
     if battles is not None:
         whole_number("battles", battles, 1, MEMBERS)
     counts: dict[str, Any] = {"seeds": seeds, "evaluations": evaluations}
-    counts: dict[str, Any] = {name: count for name, count in counts.items() if count is not None}
+    counts = {name: count for name, count in counts.items() if count is not None}
     if ticks is None and (counts or train is not None or resume):
         raise ValueError("--seeds, --evaluations, --train and --resume need --ticks to train for.")
     if ticks is not None:
