@@ -6,7 +6,7 @@ from typing import Any
 
 from gymnasium.spaces import Box
 
-from retro_env.arena.arena import Arena
+from retro_env.arena.arena import MAX_DUELS, Arena
 from retro_env.arena.scene import VIEWS, scene_of
 from retro_env.arena.settings import SETTING_NAMES, Settings, is_list, whole_number
 from retro_env.control.names import choose
@@ -71,7 +71,8 @@ class ArenaInterface:
         drawn, seats = render_mode is not None, 2 if settings.self_play else 1
         self.render_mode = choose("render_mode", render_mode, RENDER_MODES) if drawn else None
         self.render_view = choose("render_view", render_view, VIEWS)
-        if rows is not None and whole_number("The number of envs", rows, 1, 2**31) % seats:
+        most = MAX_DUELS * seats
+        if rows is not None and whole_number("The number of envs", rows, 1, most) % seats:
             raise ValueError(f"Self-play needs an even number of envs, two a duel; got {rows}.")
         self._arguments = {name: getattr(settings, name) for name in SETTING_NAMES}
         self._arguments["settings"] = settings

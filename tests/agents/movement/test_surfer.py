@@ -114,7 +114,7 @@ def note_shots(sight: Sight, mind: Mind, memory: NoMemory, log: Log):
             note(
                 log,
                 (
-                    1.0 * mind.serial,
+                    1.0 * mind.duel,
                     1.0 * percept.round,
                     shot.heading,
                     1.0 * percept.tick,
@@ -133,7 +133,7 @@ def note_traces(sight: Sight, mind: Mind, memory: NoMemory, log: Log):
             note(
                 log,
                 (
-                    1.0 * mind.serial,
+                    1.0 * mind.duel,
                     1.0 * percept.round,
                     heading,
                     tick + 2.0,

@@ -43,7 +43,8 @@ def trajectory(env, steps=300):
 def test_one_batched_call_a_step(options):
     model = Counter()
     trajectory(gym.make_vec("RetroDuel-v0", 130, opponent=model, max_ticks=70, **options), 200)
-    assert model.batches == [130] * 201
+    ends = 0 if options else 2  # a step that only ends the episodes needs no action
+    assert model.batches == [130] * (201 - ends)
 
 
 @pytest.mark.parametrize(("own_skip", "its_skip"), [(1, 3), (4, 1), (3, 2)])
