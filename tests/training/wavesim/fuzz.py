@@ -54,7 +54,7 @@ def main(folder, cases):
     write_recording(folder / "good.npz", recording)
     layout = run.Layout(kind="tree", attributes=["distance"], height=3)
     shots = run.gather_shots([Battle("one", "", recording)], layout)
-    start = run.Checkpoint(recipe=run.Recipe(layout=layout, population=4))
+    start = run.Checkpoint(config=run.EvolutionConfig(layout=layout, population=4))
     run.save(next(run.generations(start, shots, shots)), folder)
 
     def replay(path):
@@ -71,7 +71,7 @@ def main(folder, cases):
     targets = [
         (replay, folder / "good.npz", damage_member),
         (shoot, evolved.FOLDER / "perceptual.json", damage_value),
-        (shoot, folder / evolved.GENOME, damage_value),
+        (shoot, folder / run.GENOME, damage_value),
         (shoot, Path(learned.__file__).with_name("weights.json"), damage_value),
         (resume, folder / run.CHECKPOINT, damage_value),
     ]
