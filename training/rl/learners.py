@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import torch
 from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.utils import ConstantSchedule
 
-from retro_env.arena.settings import Settings
 from retro_env.sb3 import RetroVecEnv
 from retro_env.training.rl.config import PPOS, RunConfig
 from retro_env.training.rl.duel_policy import DuelPolicy
@@ -19,26 +17,13 @@ from retro_env.training.rl.waves.env import VecOutlook
 from retro_env.training.rl.waves.policy import WavePolicy
 from retro_env.training.rl.waves.ppo import WavePPO
 
-# Of velocity, turn, gun turn, fire and radar turn. At 0 the gun would swing 30 degrees a tick.
-RAW_LOG_STDS = (-0.7, -1.0, -2.5, -1.0, -1.5)
-RAW_FIRE = 0.3  # the first mean of that action; at 0 half of all tries would hold fire
-BEARING_GAIN = 8.0  # a tank fills a hundredth of the range of `gun_bearing`
+RAW_LOG_STD = -1.5  # the usual deviation of 1 would swing the gun 30 degrees a tick
 FINAL_RATE = 0.05  # of the first learning rate
 EXPLORATION_FRACTION = 0.2  # of a run, over which DQN's random actions fall from all of them
 FINAL_EPSILON = 0.03  # to this share
 # Rewards are about 0.1 a hit, which SAC's usual temperature and entropy would drown.
 SAC_ENTROPY: dict[str, Any] = {"ent_coef": "auto_0.003", "target_entropy": -8.0}
 TARGET_UPDATES = 100  # DQN's gradient steps between copies to its target network
-
-
-@torch.no_grad()
-def _prepare_for_raw_actions(policy: Any, settings: Settings) -> None:
-    """Scale the first weights and noise to what aiming needs. They still point nowhere."""
-    policy.log_std[:] = torch.tensor(RAW_LOG_STDS[: len(policy.log_std)])
-    policy.action_net.bias[3] = RAW_FIRE
-    if "gun_bearing" in (names := settings.attribute_names):
-        for network in (policy.mlp_extractor.policy_net, policy.mlp_extractor.value_net):
-            network[0].weight[:, names.index("gun_bearing")] *= BEARING_GAIN
 
 
 def make_model(
@@ -57,11 +42,10 @@ def make_model(
     if config.algo == "ppo":
         tactical = env.settings.actions == "tactical"
         network |= {"settings": config.settings, "hints": config.hints} if tactical else {}
+        network["log_std_init"] = RAW_LOG_STD
         model: Any = PPO(DuelPolicy if tactical else FastPolicy, **options)
         if hardware.threads > 1:
             model.policy.beside = second_thread()
-        if env.settings.actions == "raw":
-            _prepare_for_raw_actions(model.policy, env.settings)
         return model
     network["optimizer_kwargs"] = {"fused": True}
     if config.algo == "sac":

@@ -8,6 +8,7 @@ from retro_env.training import evaluate
     ("name", "opponent"),
     [
         ("hint-follower", "simplebot"),
+        ("ppo-unaided", "simplebot"),
         ("ppo-duelist", "simplebot"),
         ("ppo-league", "simplebot"),
         ("ppo-league", "champion"),
@@ -22,7 +23,7 @@ def test_the_raw_policy_is_far_above_random_actions():
     assert evaluate("ppo-raw", "orbiter+linear", battles=8)[0].score_share_ci[0] > 0.3
 
 
-@pytest.mark.parametrize("name", ["ppo-duelist", "ppo-league", "ppo-raw"])
+@pytest.mark.parametrize("name", ["ppo-unaided", "ppo-duelist", "ppo-league", "ppo-raw"])
 def test_it_says_how_it_was_made(name):
     origin = shipped_policy(name).about.origin
     assert origin.command.startswith("retro train") and f"--seed {origin.seed}" in origin.command
