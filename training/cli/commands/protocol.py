@@ -67,7 +67,7 @@ def protocol(
     bootstrap interval, and saves DIR/protocol.json and DIR/protocol.png.
 
     Examples:
-      retro protocol runs/ppo --ticks 50000000 --train "--frame-skip 4"
+      retro protocol runs/ppo --ticks 50000000 --train "--algo ppo --frame-skip 4"
       retro protocol my-checkpoints runs/ppo/protocol.json --plot curves.png
     """
     from retro_env.arena.settings import whole_number
