@@ -97,9 +97,9 @@ def check_command(command: Command) -> tuple[float, ...]:
     """The command's values. Infinity means "as far as possible", as in Robocode."""
     if not isinstance(command, Command):
         raise TypeError(f"Expected a retro_env.Command; got {command!r}.")
-    for name, value in zip(Command._fields, command, strict=True):
-        if math.isnan(value):
-            raise ValueError(f"A command's {name} is NaN.")
+    if any(map(math.isnan, command)):
+        name = next(name for name, value in command._asdict().items() if math.isnan(value))
+        raise ValueError(f"A command's {name} is NaN.")
     return tuple(command)
 
 
