@@ -9,7 +9,7 @@ import numpy as np
 
 from retro_env.agents.grandmaster.shots import sigmoid
 from retro_env.agents.guns.power import finishing_power
-from retro_env.jit.annotations import Floats
+from retro_env.jit.annotations import Floats, Lanes
 from retro_env.jit.arithmetic import ceil, clamp, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
@@ -78,7 +78,7 @@ def random_odds(power: Floats, distance: float) -> Floats:
 
 
 @kernel
-def hit_chance(record: Marksmanship, prior: float, power: float, distance: float) -> float:
+def hit_chance(record: Marksmanship, prior: float, power: Lanes, distance: float) -> Lanes:
     """A gun's odds are taken to be a fixed multiple of those of random aim."""
     usual = PRIOR_SHOTS * random_odds(PRIOR_POWER, PRIOR_DISTANCE)
     missed = record.chance * maximum(1.0 - record.hits / (record.shots + 1.0), LEAST_MISS_RATE)
@@ -87,7 +87,7 @@ def hit_chance(record: Marksmanship, prior: float, power: float, distance: float
 
 
 @kernel
-def cooling_ticks(power: float) -> float:
+def cooling_ticks(power: Floats) -> Floats:
     return ceil(rules.heat_of_firing(power) / rules.COOLING)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import clamp, fma, maximum, sqrt, where
 from retro_env.jit.decorators import kernel
 from retro_env.jit.memory import scratch
@@ -12,8 +13,8 @@ overlap_space = scratch(np.float32, STEPS + 1)
 
 
 @kernel
-def gaussian(square: float) -> float:
-    """exp(-square / 2) within 0.001, as a limit of powers. Takes scalars or lanes."""
+def gaussian(square: Floats) -> Floats:
+    """exp(-square / 2) within 0.001, as a limit of powers."""
     value = maximum(fma(square, -0.5 / 512.0, 1.0), 0.9)  # the floor keeps it from underflow
     for _ in range(9):
         value *= value

@@ -58,13 +58,13 @@ def bullet_power(speed: Floats) -> Floats:
 
 
 @kernel
-def bullet_damage(power: float) -> float:
+def bullet_damage(power: Floats) -> Floats:
     """The energy that a hit takes."""
     return 4.0 * power + 2.0 * maximum(power - 1.0, 0.0)
 
 
 @kernel
-def heat_of_firing(power: float) -> float:
+def heat_of_firing(power: Floats) -> Floats:
     return 1.0 + power / 5.0
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import clamp, maximum, minimum, rint
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.records import Array, Record, array
@@ -51,28 +52,28 @@ def situation(track: Track, wave: Wave) -> tuple[float, ...]:
 
 
 @kernel
-def place_of(factor: float) -> float:
-    """A GuessFactor's place among the bins, from 0 to just under BINS. Scalars or lanes."""
+def place_of(factor: Floats) -> Floats:
+    """A GuessFactor's place among the bins, from 0 to just under BINS."""
     return clamp((factor + REACH) * (BINS / (2.0 * REACH)), 0.0, BINS - 1e-3)
 
 
 @kernel
-def span(wave: Wave, offset: float, half_width: float) -> tuple[float, float]:
-    """The places of both ends of an angle on a wave. Scalars or lanes."""
+def span(wave: Wave, offset: Floats, half_width: Floats) -> tuple[Floats, Floats]:
+    """The places of both ends of an angle on a wave."""
     low, high = factor_of(wave, offset - half_width), factor_of(wave, offset + half_width)
     return place_of(low), place_of(high)
 
 
 @kernel
-def half_width_at(wave: Wave, x: float, y: float) -> float:
+def half_width_at(wave: Wave, x: Floats, y: Floats) -> Floats:
     """Half the angle that a tank at (x, y) fills. Its box is widest across the corners."""
     breadth = (HALF_TANK + DRIFT) * (abs(x - wave.x) + abs(y - wave.y))
     return breadth / (squared_distance(wave, x, y) + 1.0)
 
 
 @kernel
-def cover(wave: Wave, x: float, y: float) -> tuple[float, float]:
-    """The places between which a bullet hits a tank at (x, y). Scalars or lanes."""
+def cover(wave: Wave, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """The places between which a bullet hits a tank at (x, y)."""
     return span(wave, offset_at(wave, x, y), half_width_at(wave, x, y))
 
 

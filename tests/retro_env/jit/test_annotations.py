@@ -1,6 +1,8 @@
 """A kernel's annotations say where it is given lanes or blocks, and where it returns them."""
 
 import inspect
+import json
+import subprocess
 import sys
 
 import numba
@@ -15,11 +17,13 @@ from retro_env.jit.decorators import routine
 from retro_env.jit.inlining import Callee
 from retro_env.jit.lane_types import LanesType
 
+BOTS = ("champion", "grandmaster", "ppo-unaided")
+
 
 def typed_kernels():
-    """Those that the step and the champion reach. Typing them is far quicker than compiling."""
+    """Those that the step and the strong bots reach. Typing them is far quicker than compiling."""
     step_chunk._raw.compile((numba.from_dtype(BatchState.dtype), numba.int64))
-    for part in filter(None, parts_of(find_bot("champion"))):
+    for part in (part for name in BOTS for part in parts_of(find_bot(name)) if part):
         kinds = tuple(numba.from_dtype(kind.dtype) for kind in record_kinds(part.function))
         routine(part.function)._raw.compile(kinds)
     modules = [module for name, module in sys.modules.items() if name.startswith("retro_env.")]
@@ -34,7 +38,7 @@ def word_for(kind):
     return "lanes" if isinstance(kind, LanesType) else "block" * isinstance(kind, ManyType)
 
 
-def test_annotations_say_when_a_value_may_be_lanes_or_a_block():
+def unmarked_values():
     unmarked, marked = set(), 0
     for kernel in typed_kernels():
         signature = inspect.signature(kernel.py_func)
@@ -46,4 +50,14 @@ def test_annotations_say_when_a_value_may_be_lanes_or_a_block():
                 word = word_for(kind)
                 if word and f"{word}'" not in repr(annotations[name]):
                     unmarked.add(f"{kernel.__module__}.{kernel.__name__}: {name} ({word})")
-    assert sorted(unmarked) == [] and marked > 100
+    return sorted(unmarked), marked
+
+
+def test_annotations_say_when_a_value_may_be_lanes_or_a_block():
+    """In a new process, so that what other tests have compiled does not count."""
+    unmarked, marked = json.loads(subprocess.check_output([sys.executable, __file__]))
+    assert unmarked == [] and marked > 100
+
+
+if __name__ == "__main__":
+    print(json.dumps(unmarked_values()))
