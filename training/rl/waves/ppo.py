@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from stable_baselines3 import PPO
 from torch import nn
 
 from retro_env.agents.policies.waves.outlook import FORECASTERS, install_forecasters
+from retro_env.training.rl.fast.threads import torch_pool
 from retro_env.training.rl.waves.env import VecOutlook
 from retro_env.training.rl.waves.forecaster import Batch
 from retro_env.training.rl.waves.policy import WavePolicy
@@ -39,7 +39,7 @@ class WavePPO(PPO):
     def train(self) -> None:
         super().train()
         ticks = self.n_envs * self.n_steps * self.env.weights.frame_skip
-        with ThreadPoolExecutor(len(FORECASTERS)) as pool:
+        with torch_pool(len(FORECASTERS)) as pool:
             for _ in range(math.ceil(ticks / TICKS_PER_FIT)):
                 self._fit(pool.map if self.threads > 1 else map)
         install_forecasters(self.env.weights, self.policy.forecaster_arrays())
