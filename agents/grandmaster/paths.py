@@ -10,7 +10,7 @@ from retro_env.control.steering import FAR, WALL_MARGIN, gear_and_turn, rotate
 from retro_env.jit.annotations import Floats, Lanes
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, broadcast, load, store
+from retro_env.jit.lanes import F32_LANES, LANE_NUMBERS, broadcast, load, store
 from retro_env.jit.random import Random, next_word
 from retro_env.jit.records import Array, Record, array, f32
 from retro_env.sight.state import Sight
@@ -28,7 +28,6 @@ EARLIER = 0.3  # ticks; makes a variation more likely to begin at once
 # Random lanes are read from anywhere in a table, which is quicker than drawing them.
 TABLE_SIZE = 2_048
 UNIFORM = np.random.RandomState(0).random_sample(TABLE_SIZE + 16 * F32_LANES).astype(np.float32)
-LANE_NUMBERS = np.arange(F32_LANES, dtype=np.float32)
 
 
 class Driving(Record):

@@ -24,7 +24,7 @@ from retro_env.agents.grandmaster.waves import MAX_WAVES, EnemyWave, EnemyWaves,
 from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, bits, broadcast, lane_value, load, store
+from retro_env.jit.lanes import EVERY_LANE, F32_LANES, bits, broadcast, lane_value, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.random import Random
 from retro_env.jit.records import Array, Record, array, f32
@@ -35,7 +35,6 @@ from retro_env.sim.rules import ENERGY_REGAINED, HALF_TANK, bullet_damage
 SURFED = 4  # waves at once
 AIMS = 64  # that a shot is chosen from
 HALF_DIAGONAL = HALF_TANK * math.sqrt(2.0)
-EVERY_LANE = (1 << F32_LANES) - 1
 LEAST_TICKS = 20  # that a path is followed for, even with no wave to surf
 TICKS_AFTER = 4  # the last wave's arrival where we now stand
 USUAL_DISTANCE, RAMMING_DISTANCE, NEAR_WALL = 400.0, 100.0, 120.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from retro_env.agents.movement.fire_tracker import shows_bullet, trace
-from retro_env.agents.movement.prediction import Plan, first_to_surf, predict, squared_gap
+from retro_env.agents.movement.prediction import Plan, first_to_surf, predict_in_threes, squared_gap
 from retro_env.agents.movement.views import Bullets, choose_dodged, remember
 from retro_env.control.bot import Part
 from retro_env.control.mind import DODGED, SURFED_WAVES, Dodge, Mind
@@ -133,7 +133,7 @@ def surfer(sight: Sight, mind: Mind, memory: Memory, style: Style) -> None:
         plan_for(sight, load(WAYS, 0), broadcast(approach)),
         plan_for(sight, load(WAYS, F32_LANES), broadcast(approach)),
     )
-    first_x, first_y, second_x, second_y = predict(sight, first, second, plan, sequel)
+    first_x, first_y, second_x, second_y = predict_in_threes(sight, first, second, plan, sequel)
     dangers = danger(first, dodges[0], first_x, first_y)
     if count == SURFED_WAVES:
         dangers += danger(second, dodges[1], second_x, second_y)

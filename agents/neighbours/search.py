@@ -7,19 +7,30 @@ point the scan needs no upkeep.
 
 import numpy as np
 
+from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, fma, maximum, minimum, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, bits, broadcast, count_bits, load, set_bits, store
+from retro_env.jit.lanes import (
+    F32_LANES,
+    LANE_NUMBERS,
+    bits,
+    broadcast,
+    lane_max,
+    lane_sum,
+    load,
+    set_bits,
+    store,
+)
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 
-MAX_POINTS = 32_768
+Query = tuple[float, ...]
+MAX_POINTS, MAX_ATTRIBUTES = 32_768, 32
 GROUPS = 256  # k may be at most this
 FAR = 3e38
-LANE_NUMBERS = np.arange(F32_LANES, dtype=np.float32)
 distance_space = scratch(np.float32, MAX_POINTS + F32_LANES)
 index_space = scratch(np.uint16, MAX_POINTS)
-group_space = scratch(np.float32, GROUPS)
+group_space, metric_space = scratch(np.float32, GROUPS), scratch(np.float32, 2 * MAX_ATTRIBUTES)
 
 
 @kernel
@@ -42,10 +53,10 @@ def put(points: Array, rows: int, point: int, fractions: tuple[float, ...]) -> N
 
 @kernel
 def count_within(values: Array, count: int, limit: float) -> int:
-    within = 0
+    within = broadcast(0.0)
     for start in range(0, count, F32_LANES):
-        within += count_bits(bits(load(values, start) <= limit))
-    return within
+        within += where(load(values, start) <= limit, 1.0, 0.0)
+    return int(lane_sum(within))
 
 
 @kernel
@@ -69,18 +80,30 @@ def bracket(values: Array, count: int, k: int, high: float, spare: int) -> tuple
 
 
 @routine
-def choose_least(distances: Array, count: int, least: Array, found: Array, squares: Array) -> None:
-    """`least` has the least distance of each group of points, which bounds the k-th of them all."""
-    k, indices, kept, limit = len(found), index_space(), 0, 0.0
-    for group in range(minimum(count, GROUPS)):
-        limit = maximum(limit, least[group])
-    _, limit = bracket(least, minimum(count, GROUPS), k, limit, k >> 3)
-    for start in range(0, count, F32_LANES):
-        for point in set_bits(start, bits(load(distances, start) <= limit)):
-            distances[kept], indices[kept] = distances[point], point
-            kept += 1
-    store(distances, kept, broadcast(FAR))
+def kth_bound(least: Array, groups: int, k: int) -> float:
+    """`least` has the least distance in each group of points, which bounds the k-th of them all."""
+    greatest = broadcast(0.0)
+    for start in range(0, groups, F32_LANES):
+        greatest = maximum(greatest, where(load(least, start) < FAR, load(least, start), 0.0))
+    limit = lane_max(greatest)
+    return bracket(least, groups, k, limit, k >> 2)[1] if groups > 4 * F32_LANES else limit
 
+
+@kernel
+def keep_within(distances: Array, indices: Array, start: int, limit: float, kept: int) -> int:
+    """Move a block's distances within `limit` behind the `kept` earlier ones. Returns the count."""
+    for point in set_bits(start, bits(load(distances, start) <= limit)):
+        distances[kept], indices[kept] = distances[point], point
+        kept += 1
+    return kept
+
+
+@routine
+def choose_least(
+    distances: Array, indices: Array, kept: int, limit: float, found: Array, squares: Array
+) -> None:
+    k = len(found)
+    store(distances, kept, broadcast(FAR))
     low, high = bracket(distances, kept, k, limit, 0)
     ties, taken = k - count_within(distances, kept, low), 0
     for place in range(kept - 1, -1, -1):
@@ -93,35 +116,64 @@ def choose_least(distances: Array, count: int, least: Array, found: Array, squar
             break
 
 
+@kernel
+def set_metric(metric: Array, query: Query, scales: Array) -> None:
+    """For each row, the slope and the offset that turn a byte into its scaled gap from `query`."""
+    for row, value in enumerate(query):
+        metric[2 * row] = scales[row] * (1.0 / 255.0)
+        metric[2 * row + 1] = -scales[row] * clamp(value, 0.0, 1.0)
+
+
+@kernel
+def scaled_gaps(points: Array, start: int, row: int, metric: Array) -> Lanes:
+    """In one row of the block whose bytes lie from `start` on."""
+    return fma(load(points, start + row * F32_LANES), metric[2 * row], metric[2 * row + 1])
+
+
+@kernel
+def block_distances(
+    points: Array, rows: int, count: int, start: int, attributes: int, metric: Array
+) -> Lanes:
+    """Of the points from `start` on. Those past `count` are FAR."""
+    total = broadcast(0.0)
+    for row in range(attributes):
+        gap = scaled_gaps(points, start * rows, row, metric)
+        total = fma(gap, gap, total)
+    if start + F32_LANES > count:
+        total = where(load(LANE_NUMBERS, 0) < count - start, total, FAR)
+    return total
+
+
+@kernel
+def add_to_groups(least: Array, group: int, distances: Lanes) -> None:
+    # Adding 0 keeps LLVM from a masked store, which takes AMD's processors some 40 cycles.
+    store(least, group, minimum(load(least, group) + 0.0, distances))
+
+
+@kernel
+def clear_groups(least: Array) -> None:
+    for start in range(0, len(least), F32_LANES):
+        store(least, start, broadcast(FAR))
+
+
 @routine
 def find_nearest(
-    points: Array,
-    rows: int,
-    count: int,
-    query: tuple[float, ...],
-    scales: Array,
-    found: Array,
-    squares: Array,
+    points: Array, rows: int, count: int, query: Query, scales: Array, found: Array, squares: Array
 ) -> None:
     """Fill `found` with the nearest of the first `count` points; `squares` with their distances.
 
-    Those are squared and Euclidean, after multiplying each attribute by its scale. The order is
-    arbitrary, ties go to the later point, and `1 <= len(found) <= min(count, GROUPS)`.
+    Those are squared and Euclidean, after multiplying each attribute by its scale. Later points
+    come first and win ties, and `1 <= len(found) <= min(count, GROUPS)`.
     """
-    distances, least = distance_space(), group_space()
-    for start in range(0, GROUPS, F32_LANES):
-        store(least, start, broadcast(FAR))
+    distances, indices = distance_space(), index_space()
+    least, metric = group_space(), metric_space()
+    clear_groups(least)
+    set_metric(metric, query, scales)
     for start in range(0, count, F32_LANES):
-        total = broadcast(0.0)
-        for row in range(len(query)):
-            place = load(points, start * rows + row * F32_LANES)
-            gap = fma(
-                place, scales[row] * (1.0 / 255.0), -scales[row] * clamp(query[row], 0.0, 1.0)
-            )
-            total = fma(gap, gap, total)
-        if start + F32_LANES > count:
-            total = where(load(LANE_NUMBERS, 0) < count - start, total, FAR)
+        total = block_distances(points, rows, count, start, len(query), metric)
         store(distances, start, total)
-        group = start & (GROUPS - 1)
-        store(least, group, minimum(load(least, group), total))
-    choose_least(distances, count, least, found, squares)
+        add_to_groups(least, start % GROUPS, total)
+    limit, kept = kth_bound(least, minimum(count, GROUPS), len(found)), 0
+    for start in range(0, count, F32_LANES):
+        kept = keep_within(distances, indices, start, limit, kept)
+    choose_least(distances, indices, kept, limit, found, squares)

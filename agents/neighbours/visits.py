@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from retro_env.agents.neighbours.boxes import ROWS, Boxes, find_nearest_in_boxes, fit_box
 from retro_env.agents.neighbours.density import weigh
-from retro_env.agents.neighbours.search import GROUPS, MAX_POINTS, cell, find_nearest, put, to_byte
+from retro_env.agents.neighbours.search import GROUPS, MAX_POINTS, cell, put, to_byte
 from retro_env.agents.neighbours.situation import SITUATION, situation
 from retro_env.jit.arithmetic import minimum, sqrt
 from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array
 from retro_env.sight.state import Track, wave_of
@@ -14,7 +16,6 @@ from retro_env.sight.waves import Wave, guess_factor, offset_of_factor
 from retro_env.sim.percept import Body
 
 OUTCOME = len(SITUATION)  # the row that holds where the wave found its target
-ROWS = OUTCOME + 1
 index_space, value_space = scratch(np.int64, GROUPS), scratch(np.float32, GROUPS)
 
 
@@ -23,6 +24,7 @@ class Visits(Record):
 
     count: int  # ever stored
     points: list[int] = array(np.uint8, MAX_POINTS * ROWS, wiped=False)
+    boxes: Boxes
 
 
 @kernel
@@ -36,6 +38,8 @@ def learn(visits: Visits, track: Track, target: Body, tick: int) -> None:
         put(visits.points, ROWS, point, situation(wave))
         visits.points[cell(ROWS, point, OUTCOME)] = to_byte(0.5 + 0.5 * factor)
         visits.count += 1
+        if visits.count % F32_LANES == 0:
+            fit_box(visits.boxes, visits.points, point // F32_LANES)
 
 
 @routine
@@ -44,8 +48,8 @@ def recall(visits: Visits, wave: Wave, scales: Array, offsets: Array, weights: A
     stored = minimum(visits.count, MAX_POINTS)
     k = int(sqrt(stored))
     if k:
-        found = index_space()[:k]
-        find_nearest(visits.points, ROWS, stored, situation(wave), scales, found, weights[:k])
+        found, boxes, query = index_space()[:k], visits.boxes, situation(wave)
+        find_nearest_in_boxes(boxes, visits.points, visits.count, query, scales, found, weights[:k])
         weigh(weights[:k])
         for index in range(k):
             factor = visits.points[cell(ROWS, found[index], OUTCOME)] * (2.0 / 255.0) - 1.0

@@ -116,6 +116,7 @@ class BatchState(Record):
     Inputs and outputs have a row for each duel, or two neighbouring rows if both seats are open.
     """
 
+    selection: Selection  # first, so that its vectors start on cache lines
     task: int
     duels: int
     open_seats: int  # how many seats take actions: none, the first, or both
@@ -152,7 +153,6 @@ class BatchState(Record):
     decoder: Decoder
     seat_count: int
     seats: list[Seat] = array(Seat, MAX_SEATS)
-    selection: Selection
 
 
 batch_at, chunk_at, envs_at = viewer(BatchState), viewer(Chunk), block_viewer(EnvState)

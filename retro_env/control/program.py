@@ -8,13 +8,14 @@ from retro_env.jit.arithmetic import clamp, where
 from retro_env.jit.block_records import BLOCK_SIZE
 from retro_env.jit.blocks import anywhere, at_lane, block_viewer, lanes_where, masked
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.memory import address_of, assign, call, clear, viewer, wipe
+from retro_env.jit.memory import address_of, assign, call, clear, prefetch, viewer, wipe
 from retro_env.jit.records import Record, array
 from retro_env.sight.state import Sight
 from retro_env.sim.rules import MAX_POWER
 
 SLOTS = 4
 MOVEMENT, POWER, AIM, PILOT = range(SLOTS)
+PAGE_BYTES = 4096
 
 
 class Slot(Record):
@@ -109,6 +110,10 @@ def run_part(slot: Slot, sight: Sight, mind: Mind) -> None:
 
 @kernel
 def run_parts(seat: Seat, slot: int, sight: Block[Sight], mind: Block[Mind]) -> None:
+    # Large memories lie on pages of their own, which are found faster together than one by one.
+    for lane in lanes_where(mind, (seat.filled[slot] != 0) & (seat.memory_stride > PAGE_BYTES)):
+        each = at_lane(mind, lane)
+        prefetch(each.memory + program_of(seat, each.program).slots[slot].memory)
     for lane in lanes_where(mind, seat.filled[slot] != 0):
         each = at_lane(mind, lane)
         run_part(program_of(seat, each.program).slots[slot], at_lane(sight, lane), each)

@@ -16,20 +16,25 @@ FAR = 1000.0
 
 
 @kernel
+def stick_for(direction: Floats, approach: Floats) -> tuple[Floats, Floats, Floats]:
+    """The stick's length across and along the line to an orbit's centre, and the direction.
+
+    `approach` is the sine of the attack angle.
+    """
+    return STICK * sqrt(1.0 - approach * approach) * direction, STICK * approach, direction
+
+
+@kernel
 def orbit_course(
     percept: MaybeBlock[Percept],
     x: Floats,
     y: Floats,
     dx: Floats,
     dy: Floats,
-    direction: Floats,
-    approach: Floats,
+    stick: tuple[Floats, Floats, Floats],
 ) -> tuple[Floats, Floats]:
-    """The unit vector to drive along from (x, y), round a centre that lies towards (dx, dy).
-
-    `approach` is the sine of the attack angle.
-    """
-    across, towards = STICK * sqrt(1.0 - approach * approach) * direction, STICK * approach
+    """The unit vector to drive along from (x, y), round a centre that lies towards (dx, dy)."""
+    across, towards, direction = stick
     stick_x, stick_y = fma(dx, towards, -dy * across), fma(dy, towards, dx * across)
     stick_x, stick_y = smooth(percept, WALL_MARGIN, x, y, stick_x, stick_y, direction)
     return stick_x * (1.0 / STICK), stick_y * (1.0 / STICK)
@@ -77,8 +82,8 @@ def orbit(
     speed: Floats = MAX_SPEED,
 ) -> None:
     """Circle the enemy, clockwise for direction 1, and slide along walls."""
-    me = sight.percept.me
-    x, y = orbit_course(sight.percept, me.x, me.y, sight.dx, sight.dy, direction, approach)
+    me, stick = sight.percept.me, stick_for(direction, approach)
+    x, y = orbit_course(sight.percept, me.x, me.y, sight.dx, sight.dy, stick)
     drive_along(sight, command, x, y, speed)
 
 

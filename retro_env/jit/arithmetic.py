@@ -33,17 +33,17 @@ def _pick(symbol: str) -> Callable[..., Any]:
     return build
 
 
-_lesser, _greater = _pick("<"), _pick(">")
+lesser, greater = _pick("<"), _pick(">")
 
 
 @intrinsic
 def minimum(typing: Any, left: Any, right: Any) -> Any:
-    return _elementwise(_lesser, left, right)
+    return _elementwise(lesser, left, right)
 
 
 @intrinsic
 def maximum(typing: Any, left: Any, right: Any) -> Any:
-    return _elementwise(_greater, left, right)
+    return _elementwise(greater, left, right)
 
 
 @intrinsic
@@ -51,7 +51,7 @@ def clamp(typing: Any, value: Any, low: Any, high: Any) -> Any:
     """NaN gives `low`."""
 
     def build(builder: Any, value: Any, low: Any, high: Any) -> Any:
-        return _lesser(builder, _greater(builder, value, low), high)
+        return lesser(builder, greater(builder, value, low), high)
 
     return _elementwise(build, value, low, high)
 

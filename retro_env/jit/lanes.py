@@ -4,17 +4,22 @@ Lanes take Python's arithmetic, mixed freely with scalars. A comparison gives a 
 `&`, `|` and `not`. With `retro_env.jit.arithmetic`, one kernel serves both scalars and lanes.
 """
 
+from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import intrinsic, lower_builtin, models, register_model
 
+from retro_env.jit.arithmetic import greater
 from retro_env.jit.lane_types import INDEX, WORD, LanesType, convert, shuffle
 
 F32_LANES = 16  # of the lanes that work within one duel: a cache line of float32
+EVERY_LANE = (1 << F32_LANES) - 1  # as `bits`
+LANE_NUMBERS = np.arange(F32_LANES, dtype=np.float32)
 
 
 @intrinsic
@@ -82,6 +87,21 @@ def halves(typing: Any, lanes: Any, like: Any) -> Any:
 
 
 @intrinsic
+def pick_lanes(typing: Any, lanes: Any, order: Any) -> Any:
+    """The lanes whose numbers a constant tuple lists."""
+    kind = LanesType(len(order), lanes.item)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        result = kind.llvm(ir.Undefined)
+        for index, lane in enumerate(cgutils.unpack_tuple(builder, args[1])):
+            value = builder.extract_element(args[0], lane)
+            result = builder.insert_element(result, value, INDEX(index))
+        return result
+
+    return kind(lanes, order), emit
+
+
+@intrinsic
 def lane_value(typing: Any, lanes: Any, index: Any) -> Any:
     """One lane, as a float64."""
 
@@ -119,6 +139,40 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def squared_gaps(typing: Any, points: Any, index: Any, query: Any) -> Any:
+    """The squared distances of F32_LANES points of bytes from a tuple of numbers from 0 to 255.
+
+    From `index` on, `points` holds each point's first four bytes, then each one's next four. In
+    that order a processor squares and adds two whole numbers in one instruction.
+    """
+    if points.dtype != types.uint8 or points.layout != "C":
+        return None
+    short, width = ir.IntType(16), 2 * F32_LANES
+    shorts, words = ir.VectorType(short, width), ir.VectorType(INDEX, width)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wanted, total = cgutils.unpack_tuple(builder, args[2]), ir.VectorType(INDEX, F32_LANES)(0)
+        for axis in range(0, len(query), 4):
+            start = builder.add(args[1], WORD(axis * F32_LANES))
+            place = _locate(context, builder, points, args[0], start, 2 * width)
+            stored = builder.bitcast(builder.load(place, align=1), shorts)
+            even, odd = builder.and_(stored, shorts(255)), builder.lshr(stored, shorts(8))
+            for first, values in ((axis, even), (axis + 1, odd)):
+                pair = ir.VectorType(short, 2)(ir.Undefined)
+                for lane, number in enumerate(wanted[first : first + 3 : 2]):
+                    number = context.cast(builder, number, query.dtype, types.int16)
+                    pair = builder.insert_element(pair, number, INDEX(lane))
+                gaps = builder.sub(values, shuffle(builder, pair, pair, [0, 1] * F32_LANES))
+                squares = builder.mul(*[builder.sext(gaps, words)] * 2)
+                orders = (list(range(lane, width, 2)) for lane in range(2))
+                halves = (shuffle(builder, squares, squares, order) for order in orders)
+                total = builder.add(total, builder.add(*halves))
+        return builder.sitofp(total, LanesType(F32_LANES).llvm)
+
+    return LanesType(F32_LANES)(points, types.int64, query), emit
+
+
+@intrinsic
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """Write lanes to a contiguous array of their type, from a flat index on."""
     if array.dtype != lanes.item or array.layout != "C":
@@ -147,21 +201,30 @@ def count_bits(typing: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
-@intrinsic
-def lane_sum(typing: Any, lanes: Any) -> Any:
-    """The sum of the lanes."""
-
+def _reduction(lanes: Any, combine: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         values, width = args[0], lanes.width
         while width > 1:
             width //= 2
             halves = (list(range(start, start + width)) for start in (0, width))
-            values = builder.fadd(*(shuffle(builder, values, values, half) for half in halves))
+            values = combine(builder, *(shuffle(builder, values, values, half) for half in halves))
         return context.cast(
             builder, builder.extract_element(values, INDEX(0)), lanes.item, types.float64
         )
 
     return types.float64(lanes), emit
+
+
+@intrinsic
+def lane_sum(typing: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+    return _reduction(lanes, ir.IRBuilder.fadd)
+
+
+@intrinsic
+def lane_max(typing: Any, lanes: Any) -> Any:
+    """The greatest of the lanes."""
+    return _reduction(lanes, greater)
 
 
 class SetBitsType(types.SimpleIteratorType):

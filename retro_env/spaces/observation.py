@@ -32,15 +32,15 @@ class Attributes(Record):
 
 
 class Selection(Record):
-    count: int
-    # How many of the first are the targeting set's first, in whole vectors, and need no gathering.
-    in_order: int
-    needs_more: bool  # than the targeting set
     scales: list[float] = array(f32, MAX_ATTRIBUTES)
     lows: list[float] = array(f32, MAX_ATTRIBUTES)
     highs: list[float] = array(f32, MAX_ATTRIBUTES)
     columns: list[int] = array(i32, MAX_ATTRIBUTES)  # among the built-in attributes
     functions: list[int] = array(int, MAX_ATTRIBUTES)  # or the address of a user's
+    count: int
+    # How many of the first are the targeting set's first, in whole vectors, and need no gathering.
+    in_order: int
+    needs_more: bool  # than the targeting set
 
 
 VALUES = row_bytes(Attributes.dtype.itemsize) // 4  # the float32 room for them all

@@ -13,7 +13,7 @@ from retro_env.training.rl.scoreboard import Scoreboard
 SNAPSHOTS = 4  # the latest are kept
 SNAPSHOT_EVERY = 0.1  # of a run
 SELF_WEIGHT = 0.25  # of all snapshots together; more breeds a specialist in outlasting itself
-MAX_SELF_STEPS = 0.2  # their share of all steps, which matters when the baselines are few
+MAX_SELF_STEPS = 1 / 3  # their share of all steps, which matters when the baselines are few
 MIN_WEIGHT = 0.02  # so that the policy does not forget an opponent that it has mastered
 
 

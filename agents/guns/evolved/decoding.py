@@ -12,10 +12,10 @@ from retro_env.agents.guns.evolved.genome import (
     SEVEN_BITS,
     Layout,
 )
-from retro_env.agents.neighbours.search import FAR, LANE_NUMBERS, cell
+from retro_env.agents.neighbours.search import FAR, cell
 from retro_env.jit.arithmetic import fma, minimum, where
 from retro_env.jit.decorators import entry, kernel
-from retro_env.jit.lanes import F32_LANES, broadcast, load, store
+from retro_env.jit.lanes import F32_LANES, LANE_NUMBERS, broadcast, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array, f32, i32, new
 from retro_env.spaces.attributes import NAMES, RANGES

@@ -1,11 +1,12 @@
 """Gathering a shot's neighbours from memory."""
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from retro_env.agents.guns.learned import state
 from retro_env.agents.guns.learned.features import describe, pose_of
 from retro_env.agents.guns.learned.memory import KEY_BLOCK, bin_angle, key_of, sample_of
-from retro_env.agents.guns.learned.network import LANE_NUMBERS, embed
+from retro_env.agents.guns.learned.network import embed
 from retro_env.agents.guns.learned.state import (
     CAPACITY,
     EMBEDDING,
@@ -24,9 +25,9 @@ from retro_env.agents.guns.learned.state import (
 )
 from retro_env.agents.guns.simple import circular_heading, linear_heading
 from retro_env.control.mind import Mind
-from retro_env.jit.arithmetic import clamp, fma, minimum, sqrt, where
+from retro_env.jit.arithmetic import clamp, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, broadcast, load, store
+from retro_env.jit.lanes import F32_LANES, LANE_NUMBERS, broadcast, load, squared_gaps, store
 from retro_env.jit.memory import address_of, prefetch, scratch
 from retro_env.jit.records import Array
 from retro_env.jit.trig import relative
@@ -49,13 +50,11 @@ def find_near(memory: Experience, query: Array, slots: Array) -> None:
 
     That needs no sorting, always includes the very nearest, and thins out with distance.
     """
+    key = to_fixed_tuple(query, SEARCHED)
     for start in range(0, NEAR, F32_LANES):
         least, best, first = broadcast(np.inf), broadcast(0.0), key_of(start, 0)
         for page in range(minimum((memory.count + NEAR - 1) // NEAR, CAPACITY // NEAR)):
-            distance = broadcast(0.0)
-            for axis in range(SEARCHED):
-                gap = load(memory.keys, first + page * KEY_BLOCK + axis * F32_LANES) - query[axis]
-                distance = fma(gap, gap, distance)
+            distance = squared_gaps(memory.keys, first + page * KEY_BLOCK, key)
             best, least = where(distance <= least, page, best), minimum(distance, least)
         store(slots, start, best * NEAR + load(LANE_NUMBERS, 0) + start)
 
@@ -83,7 +82,7 @@ def play_forward(sight: Sight, memory: Experience, wave: Wave, evidence: Evidenc
     for start in range(0, NEAR, F32_LANES):
         x_lanes, y_lanes = load(xs, start), load(ys, start)
         inside = wall_distance(sight.percept, x_lanes, y_lanes) > -WALL_SLACK
-        store(evidence.playable, start, where(inside, load(evidence.playable, start), 0.0))
+        store(evidence.playable, start, load(evidence.playable, start) * inside)
         places = offset_at(wave, x_lanes, y_lanes) / evidence.bin_angle + HEAD_ON_BIN
         store(evidence.played, start, places)
 
@@ -120,7 +119,6 @@ def gather(
     find_near(memory, query, slots)
     for index in range(NEAR):
         prefetch(address_of(sample_of(memory, int(slots[index]))))
-        prefetch(address_of(pose_of(memory, int(slots[index]))))
 
     # The lanes of heads that do not vote carry how much has been seen, and the latest outcomes.
     for start in range(0, 2 * HEADS, HEADS):
@@ -142,6 +140,8 @@ def gather(
         # A slot that is not yet written stands for this tick's wave, which is not known.
         slot = minimum(int(slots[index]), memory.count - 1)
         add_neighbour(evidence, index, sample_of(memory, slot), query, gaps)
+        for later in (0, int(wave.flight_time)):
+            prefetch(address_of(pose_of(memory, slot + later)))
     for index in range(RECENT):
         add_neighbour(evidence, NEAR + index, memory.shots[index], query, gaps)
         add_neighbour(evidence, NEAR + RECENT + index, memory.hits[index], query, gaps)

@@ -48,6 +48,7 @@ KNEES = {
 }
 KNEE_VALUES = np.array(list(KNEES.values()), np.float32)
 LONG_AGO = 200
+SHORT, MEDIUM, LONG = LOOKS_BACK = (6, 15, 36)  # in ticks
 
 
 @kernel
@@ -74,7 +75,7 @@ def describe(sight: Sight, memory: Experience, wave: Wave, out: Array) -> None:
     next_bullet = wave.flight_time
     if memory.landed < memory.fired:
         next_bullet -= number - memory.pending_shots[memory.landed % IN_FLIGHT].number
-    forward, sideways = moved(memory, 15)
+    forward, sideways = moved(memory, MEDIUM)
     present = (
         wave.lateral_velocity,
         wave.advancing_velocity,
@@ -98,9 +99,9 @@ def describe(sight: Sight, memory: Experience, wave: Wave, out: Array) -> None:
         track.since_reversal / wave.flight_time,
         memory.last_run,
         wave.guess_factor,
-        moved(memory, 6)[0],
+        moved(memory, SHORT)[0],
         forward,
-        moved(memory, 36)[0],
+        moved(memory, LONG)[0],
         sideways,
         sight.distance,
         minimum(percept.tick - track.shot_tick, LONG_AGO),

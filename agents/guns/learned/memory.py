@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retro_env.agents.guns.learned.features import LONG_AGO, describe, pose_of
+from retro_env.agents.guns.learned.features import LONG_AGO, LOOKS_BACK, describe, pose_of
 from retro_env.agents.guns.learned.network import embed
 from retro_env.agents.guns.learned.state import (
     BINS,
@@ -20,11 +20,10 @@ from retro_env.agents.guns.learned.state import (
     Sample,
     Weights,
 )
-from retro_env.agents.neighbours.search import cell
 from retro_env.jit.arithmetic import clamp, copysign, maximum, sqrt
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, load, store
-from retro_env.jit.memory import assign, scratch
+from retro_env.jit.memory import address_of, assign, prefetch, scratch
 from retro_env.jit.records import Array
 from retro_env.jit.trig import angle_of, sincos
 from retro_env.sight.state import Sight, wave_of
@@ -46,13 +45,10 @@ def sample_of(memory: Experience, number: int) -> Sample:
 
 @kernel
 def key_of(number: int, axis: int) -> int:
-    """Keys lie in the order of the search: by their remainder of NEAR, a vector at a time."""
+    """Keys lie in the search's order: by their remainder of NEAR, then as for `squared_gaps`."""
     page, rest = (number & (CAPACITY - 1)) // NEAR, number & (NEAR - 1)
-    return cell(
-        SEARCHED,
-        (rest & -F32_LANES) * (CAPACITY // NEAR) + page * F32_LANES + rest % F32_LANES,
-        axis,
-    )
+    block = rest // F32_LANES * (CAPACITY // NEAR) + page
+    return block * KEY_BLOCK + (axis & -4) * F32_LANES + rest % F32_LANES * 4 + (axis & 3)
 
 
 @kernel
@@ -61,9 +57,23 @@ def bin_angle(speed: float) -> float:
 
 
 @kernel
+def prefetch_logs(memory: Experience, flight: int) -> None:
+    """Those that a tick reads and writes, so that it waits for them all at once."""
+    number = memory.count
+    prefetch(address_of(pose_of(memory, number)))
+    for age in LOOKS_BACK:
+        prefetch(address_of(pose_of(memory, number - age)))
+    for age in (0, flight):
+        prefetch(address_of(sample_of(memory, number - age)))
+    for axis in (0, SEARCHED - 1):
+        prefetch(address_of(memory.keys) + key_of(number - flight, axis))
+
+
+@kernel
 def log_tick(sight: Sight, memory: Experience, weights: Weights, features: Array) -> None:
     percept, track, enemy = sight.percept, sight.enemy, sight.percept.enemy
     number, wave = memory.count, wave_of(track, percept.tick)
+    prefetch_logs(memory, percept.tick - track.newly_arrived)
     if percept.tick != memory.last_tick + 1 or number == 0:
         memory.round_start = memory.last_speed_change = number
         memory.last_hit, memory.landed = number - LONG_AGO, memory.fired

@@ -22,14 +22,23 @@ from retro_env.agents.guns.learned.state import (
 from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import clamp, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, broadcast, lane_sum, load, store
+from retro_env.jit.lanes import (
+    F32_LANES,
+    LANE_NUMBERS,
+    broadcast,
+    lane_sum,
+    load,
+    pick_lanes,
+    store,
+)
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 
-LANE_NUMBERS = np.arange(F32_LANES, dtype=np.float32)
 GROUPS = (state.FACTOR_HEADS, state.PLAYED_HEADS, state.SHOT_HEADS, state.HIT_HEADS)
 MEMBERS = np.array([np.isin(LANE_NUMBERS, heads) for heads in GROUPS], np.float32)
 FACTORS, PLAYED, SHOTS, HITS = range(0, MEMBERS.size, HEADS)
+# Half a vector covers the heads that read the near neighbours, or those that read the recent ones.
+NEAR_HEADS, RECENT_HEADS = tuple(range(8)), tuple(range(4, 12))
 LAST_PLACE = BINS - 1.001
 WIDEST_BLUR = float(BLURS.max())
 SMALL_VOTE = 1e-3  # keeps the square root's slope finite in training
@@ -97,28 +106,39 @@ def cast_vote(tally: Array, place: float, weight: Lanes) -> None:
 
 
 @kernel
-def side_distance(weights: Weights, evidence: Evidence, index: int) -> Lanes:
-    virtual = load(weights.virtual, 0) * (1.0 - evidence.real[index])
-    return fma(load(weights.ageing, 0), evidence.age[index], virtual)
+def weigh_some(
+    weights: Weights,
+    evidence: Evidence,
+    plan: Array,
+    gaps: Array,
+    first: int,
+    end: int,
+    heads: tuple[int, ...],
+) -> None:
+    """Two neighbours at a time, so that each sum need not wait for its last addition."""
+    virtual = pick_lanes(load(weights.virtual, 0), heads)
+    ageing = pick_lanes(load(weights.ageing, 0), heads)
+    for index in range(first, end, 2):
+        one = fma(ageing, evidence.age[index], virtual * (1.0 - evidence.real[index]))
+        other = fma(ageing, evidence.age[index + 1], virtual * (1.0 - evidence.real[index + 1]))
+        pair = gaps[index * EMBEDDING :]
+        for axis in range(EMBEDDING):
+            scales = pick_lanes(load(weights.metric, axis * HEADS), heads)
+            one, other = fma(scales, pair[axis], one), fma(scales, pair[EMBEDDING + axis], other)
+        store(pair, heads[0], one)
+        store(pair, HEADS + heads[0], other)
+    focus = pick_lanes(positive(load(plan, state.FOCUS)), heads)
+    for index in range(first, end):
+        root = fma(pick_lanes(load(gaps, index * HEADS), heads), focus, 1.0)
+        weight = evidence.known[index] / ((root * root) * (root * root))
+        store(gaps, index * HEADS + heads[0], weight)
 
 
 @routine
 def weigh(weights: Weights, evidence: Evidence, plan: Array, gaps: Array) -> None:
-    """Turn each neighbour's squared gaps into its weight for each head, two at a time."""
-    for index in range(0, NEIGHBOURS, 2):
-        start = index * EMBEDDING
-        first = side_distance(weights, evidence, index)
-        second = side_distance(weights, evidence, index + 1)
-        for axis in range(EMBEDDING):
-            scales = load(weights.metric, axis * HEADS)
-            first = fma(scales, gaps[start + axis], first)
-            second = fma(scales, gaps[start + EMBEDDING + axis], second)
-        store(gaps, start, first)
-        store(gaps, start + HEADS, second)
-    focus = positive(load(plan, state.FOCUS))
-    for index in range(NEIGHBOURS):
-        root = fma(load(gaps, index * HEADS), focus, 1.0)
-        store(gaps, index * HEADS, evidence.known[index] / ((root * root) * (root * root)))
+    """Turn each neighbour's squared gaps into its weight, in the lanes of the heads that use it."""
+    weigh_some(weights, evidence, plan, gaps, 0, NEAR, NEAR_HEADS)
+    weigh_some(weights, evidence, plan, gaps, NEAR, NEIGHBOURS, RECENT_HEADS)
 
 
 @routine

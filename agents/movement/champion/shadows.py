@@ -69,15 +69,25 @@ def shade(
 
 
 @kernel
+def steps_apart(wave: Wave, flight: Flight) -> int:
+    """A number of steps after which a bullet cannot yet have come near a wave's front."""
+    steps = maximum(int(wave.tick) - flight.tick, 0)
+    x, y = flight.x + steps * flight.step_x, flight.y + steps * flight.step_y
+    gap = sqrt(squared_distance(wave, x, y)) - radius(wave, flight.tick + steps + 1)
+    closing = wave.speed + sqrt(flight.step_x**2 + flight.step_y**2)
+    return steps + int(clamp(gap / closing, 0.0, MAX_STEPS))
+
+
+@kernel
 def cast(light: Array, wave: Wave, flight: Flight) -> None:
     """Steps of the same tick that cross always collide. A step meets the other bullet's step of the
     tick before only if it is taken first, which is half the time."""
     outer = 0.0
-    for steps in range(maximum(int(wave.tick) - flight.tick, 0), MAX_STEPS):
+    for steps in range(steps_apart(wave, flight), MAX_STEPS):
         x, y = flight.x + steps * flight.step_x, flight.y + steps * flight.step_y
         inner = sqrt(squared_distance(wave, x, y))
         front = radius(wave, flight.tick + steps - 1)
-        if outer > inner:
+        if outer > inner and inner < front + wave.speed:
             for lag in range(-1, 2):
                 far = front + lag * wave.speed
                 first = clamp((outer - far) / (outer - inner), 0.0, 1.0)

@@ -11,7 +11,7 @@ from retro_env.agents.movement.champion.threats import (
     chance_below,
     update,
 )
-from retro_env.agents.movement.prediction import first_to_surf, predict, squared_gap
+from retro_env.agents.movement.prediction import first_to_surf, predict_in_threes, squared_gap
 from retro_env.agents.movement.surfer import best_of, imagine_wave, plan_for, take_way
 from retro_env.agents.neighbours.visits import learn
 from retro_env.control.bot import Part
@@ -20,7 +20,7 @@ from retro_env.jit.annotations import Lanes
 from retro_env.jit.arithmetic import minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
-from retro_env.jit.memory import scratch
+from retro_env.jit.memory import address_of, prefetch, scratch
 from retro_env.jit.records import Record, new
 from retro_env.sight.state import Sight, wave_of
 from retro_env.sight.waves import factor_of, guess_factor, offset_at, power_of, squared_distance
@@ -76,6 +76,7 @@ def show_peak(threat: Threat, dodge: Dodge) -> None:
 
 def champion(sight: Sight, mind: Mind, known: Knowledge, style: Style) -> None:
     percept, tuning = sight.percept, style.tuning
+    prefetch(address_of(known.visits))
     update(sight, known, tuning)
     if percept.scanned:
         learn(known.visits, sight.own, percept.me, percept.tick)
@@ -98,11 +99,16 @@ def champion(sight: Sight, mind: Mind, known: Knowledge, style: Style) -> None:
         first_wave = second_wave = known.wave
         imagine_wave(sight, known.wave)
 
+    for threat in (first, second):  # which arrive while the moves are predicted
+        for index in range(0, BINS + 1, F32_LANES):
+            prefetch(address_of(threat.below[index:]))
     attack = int(sight.distance > style.near) + int(sight.distance > style.far)
     wary, bold = APPROACHES[attack], APPROACHES[attack + 1]
     plan = plan_for(sight, load(FIRST_WAYS, 0), where(load(BOLDER, 0) > 0.0, bold, wary))
     sequel = plan_for(sight, load(SECOND_WAYS, 0), broadcast(APPROACHES[minimum(attack + 1, 2)]))
-    first_x, first_y, second_x, second_y = predict(sight, first_wave, second_wave, plan, sequel)
+    first_x, first_y, second_x, second_y = predict_in_threes(
+        sight, first_wave, second_wave, plan, sequel
+    )
     if count == 0:  # SimpleBot's fallback
         dangers = 1.0 / (1.0 + abs(guess_factor(first_wave, first_x, first_y)))
     else:

@@ -26,7 +26,7 @@ from retro_env.agents.policies.waves.history import (
 )
 from retro_env.jit.arithmetic import clamp, fma, maximum, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import F32_LANES, broadcast, load, store, to_f32
+from retro_env.jit.lanes import F32_LANES, LANE_NUMBERS, broadcast, load, store, to_f32
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array, f32
 
@@ -48,7 +48,6 @@ _GAPS = np.subtract.outer(np.arange(BINS), np.arange(BINS))
 _BELLS = np.hstack([np.exp(-0.5 * (_GAPS / width) ** 2) / width for width in BLURS])
 BLUR = (_BELLS * BINS / math.sqrt(2 * math.pi)).round(4).astype(np.float32)
 BLURRED = BLUR.shape[1]
-LANE_NUMBERS = np.arange(F32_LANES, dtype=np.float32)
 
 lane_space, tally_space = scratch(np.float32, F32_LANES), scratch(np.float32, TALLIES, BINS)
 layer_space, blur_space = scratch(np.float32, OUTPUTS), scratch(np.float32, BLURRED)

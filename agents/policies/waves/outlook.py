@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from retro_env.agents.movement.prediction import Plan, predict, squared_gap
+from retro_env.agents.movement.prediction import Plan, drive_until_near, predict, squared_gap
 from retro_env.agents.policies.waves.forecast import Forecast, Forecaster, chance_between
 from retro_env.agents.policies.waves.history import cover, span
 from retro_env.agents.policies.waves.shots import (
@@ -161,11 +161,12 @@ def rate_moves(sight: Sight, memory: WaveMemory) -> None:
     wave = shots[first].wave if first >= 0 else wave_of(sight.own, sight.percept.tick)
     later = shots[second].wave if second >= 0 else wave
     plan = Plan(load(MOVE_SIGNS, 0) * direction, load(MOVE_APPROACHES, 0), load(MOVE_SPEEDS, 0))
+    tanks = drive_until_near(sight, wave, later, plan)
     x = y = damage = least = mean = broadcast(0.0)
     for way in range(WAYS if second >= 0 else 1):
         sign, speed = MOVE_SIGNS[way * ATTACKS], MOVE_SPEEDS[way * ATTACKS]
         sequel = Plan(broadcast(sign * direction), plan.approach, broadcast(speed))
-        x, y, later_x, later_y = predict(sight, wave, later, plan, sequel)
+        x, y, later_x, later_y = predict(sight, wave, later, tanks, plan, sequel)
         if second >= 0:
             damage = damage_at(shots[second], later_x, later_y)
             least, mean = minimum(least, damage) if way else damage, mean + damage / WAYS

@@ -5,6 +5,7 @@ import pytest
 
 from retro_env import play_battles
 from retro_env.agents.guns import knn
+from retro_env.agents.neighbours.boxes import Boxes, find_nearest_in_boxes, fit_box
 from retro_env.agents.neighbours.density import STEPS, sweep, weigh
 from retro_env.agents.neighbours.search import MAX_POINTS, find_nearest
 from retro_env.agents.neighbours.situation import SITUATION, situation
@@ -43,6 +44,30 @@ def test_the_search_finds_what_brute_force_does(count, levels):
         assert len(set(found)) == k
         np.testing.assert_allclose(squares, true[found], 1e-4, 1e-6)
         np.testing.assert_allclose(np.sort(true[found]), np.sort(true)[:k], 1e-4, 1e-6)
+
+
+@pytest.mark.parametrize("levels", [2, 256])
+@pytest.mark.parametrize("written", [100, 3072, 5003, MAX_POINTS, MAX_POINTS + 1001])
+def test_boxes_change_nothing_in_the_search_not_even_its_order(written, levels):
+    random, boxes = np.random.default_rng(written), new(Boxes)
+    wander = np.sin(random.normal(0, 0.05, (written, 8)).cumsum(0)) / 2 + 0.5
+    log = (np.rint(wander * (levels - 1)) * 255 / (levels - 1)).astype(np.uint8)
+    blocks = random.integers(256, size=(MAX_POINTS // F32_LANES, 8, F32_LANES), dtype=np.uint8)
+    for number, point in enumerate(log):
+        block, lane = divmod(number % MAX_POINTS, F32_LANES)
+        blocks[block, :, lane] = point
+        if lane == F32_LANES - 1:
+            fit_box(boxes, blocks.ravel(), block)
+    count = min(written, MAX_POINTS)
+    for query in (*log[[0, -1, written // 2], :7] / 255, *random.random((10, 7))):
+        scales = random.uniform(0, 4, 7).astype(np.float32)
+        found, squares = (np.zeros((2, int(count**0.5)), kind) for kind in (np.int64, np.float32))
+        find_nearest(blocks.ravel(), 8, count, tuple(query), scales, found[0], squares[0])
+        find_nearest_in_boxes(
+            boxes, blocks.ravel(), written, tuple(query), scales, found[1], squares[1]
+        )
+        np.testing.assert_array_equal(*found)
+        np.testing.assert_array_equal(*squares)
 
 
 @pytest.mark.parametrize("name", SITUATION)

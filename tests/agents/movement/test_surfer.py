@@ -8,7 +8,7 @@ from retro_env import Bot, Mind, Part, Record, Sight, play_battles
 from retro_env.agents.guns.knn import KNN
 from retro_env.agents.movement import surfer, views
 from retro_env.agents.movement.fire_tracker import aim_tick, enemy_bullet, shows_bullet
-from retro_env.agents.movement.prediction import Plan, predict
+from retro_env.agents.movement.prediction import Plan, predict_in_threes
 from retro_env.control.bot import NoMemory
 from retro_env.control.mind import Dodge
 from retro_env.control.resolver import find_gun, find_movement
@@ -76,7 +76,9 @@ def forecaster(sight: Sight, mind: Mind, wave: Wave, log: Log):
         for each, ticks in ((first, 12), (wave, 25)):
             each.x, each.y, each.speed, each.tick = -1e5, 0, 1e5 / (ticks - 0.5), percept.tick
         plan = Plan(broadcast(1.0), broadcast(-0.2), broadcast(8.0))
-        places = predict(sight, first, wave, plan, Plan(-plan.direction, plan.approach, plan.speed))
+        places = predict_in_threes(
+            sight, first, wave, plan, Plan(-plan.direction, plan.approach, plan.speed)
+        )
         note(
             log,
             (

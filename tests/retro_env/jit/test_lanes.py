@@ -118,3 +118,27 @@ def test_float32_lanes_are_loaded_summed_and_searched_as_arrays_are():
     lanes = values + small[1:17] * 0.5
     above = np.flatnonzero(lanes > 3)
     assert summaries(values, small) == (lanes.sum(), lanes[5], len(above), list(10 + above), 5.0)
+
+
+def test_squared_gaps_are_exact_over_the_whole_range_of_bytes():
+    @numba.njit
+    def measure(points, query, out):
+        lanes.store(out, 0, lanes.squared_gaps(points, 3, query))
+
+    points = np.random.default_rng(0).integers(256, size=(F32_LANES, 8), dtype=np.uint8)
+    points[:2], query = [[0], [255]], (255.0, 0.0, 255.0, 255.0, 17.0, 0.0, 128.0, 255.0)
+    stored, out = points.reshape(-1, 2, 4).swapaxes(0, 1).ravel(), np.zeros(F32_LANES, np.float32)
+    measure(np.pad(stored, 3), query, out)
+    np.testing.assert_array_equal(out, ((points - query) ** 2).sum(1))
+
+
+def test_picked_lanes_and_their_greatest():
+    @numba.njit
+    def pick(values, out):
+        picked = lanes.pick_lanes(load(values, 0), (15, 0, 0, 6))
+        lanes.store(out, 0, picked)
+        return lanes.lane_max(picked)
+
+    values, out = np.cos(np.arange(1, F32_LANES + 1, dtype=np.float32)), np.zeros(4, np.float32)
+    assert pick(values, out) == values[6]
+    np.testing.assert_array_equal(out, values[[15, 0, 0, 6]])
