@@ -4,8 +4,11 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from retro_env.control.bot import Bot, Part
 from retro_env.control.mind import AT_ONCE, Mind
+from retro_env.jit.block_records import BLOCK_SIZE
 from retro_env.jit.records import Array, Record
 from retro_env.sight.state import Sight
 from retro_env.sim.duel import Command, check_command
@@ -43,17 +46,19 @@ class ScriptHost:
     def __init__(self, factory: Callable[[], Script]) -> None:
         self._factory = factory
         self._instances: dict[int, Script] = {}
-        self._views: dict[int, tuple[Sight, Any]] = {}
+        self._views: dict[int, Sight] = {}
 
     def serve(self, seat: Any, duels: Array, memories: Array) -> None:
-        started = memories["started"]
+        for duel in duels[~memories["started"][duels]].tolist():
+            self._instances[duel], memories["started"][duel] = self._factory(), True
+        commands = []
         for duel in duels.tolist():
             if duel not in self._views:
-                self._views[duel] = seat.sights.record(duel, False), seat.minds[duel]["intent"]
-            if not started[duel]:
-                self._instances[duel], started[duel] = self._factory(), True
-            sight, intent = self._views[duel]
-            intent["command"] = check_command(self._instances[duel](sight))
+                self._views[duel] = seat.sights.record(duel, False)
+            commands.append(check_command(self._instances[duel](self._views[duel])))
+        intended, places = seat.minds.columns["intent"]["command"], np.divmod(duels, BLOCK_SIZE)
+        for name, values in zip(Command._fields, zip(*commands, strict=True), strict=False):
+            intended[name][places] = values
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_views": {}}

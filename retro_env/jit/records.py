@@ -35,10 +35,23 @@ def dtype_of(annotation: Any) -> np.dtype[Any]:
     return np.dtype(getattr(annotation, "__metadata__", (annotation,))[0])
 
 
+VIEWS = (np.void, np.ndarray)
+
+
 class Scalar(np.record):  # type: ignore[misc]
     """A record in Python. NumPy's methods hide fields of their name, as `round` would."""
 
     round = property(lambda self: self["round"])
+    __getattribute__ = np.void.__getattribute__  # `np.record` has a slow one, in Python
+
+    def __getattr__(self, name: str) -> Any:
+        try:
+            value = np.void.__getitem__(self, name)
+        except ValueError:
+            raise AttributeError(f"This record has no field {name!r}.") from None
+        if isinstance(value, VIEWS):  # which are slow to make, and stay valid
+            value = vars(self)[name] = np.record.__getattribute__(self, name)
+        return value
 
 
 class Record:
