@@ -1,9 +1,10 @@
 """One way to run independent jobs: on this machine's cores, or on a Dask cluster."""
 
-import time
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import islice
@@ -19,8 +20,7 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 4096
-# A new process takes a few seconds to import torch and load its kernels, so less work stays here.
-WORTH_PROCESSES_SECONDS = 15.0
+PATIENCE_SECONDS = 1.0  # work that is over sooner starts no process
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 
@@ -57,9 +57,9 @@ class Executor:
     ) -> Iterator[Result]:
         """Yield each job's result, in order.
 
-        On this machine, `compiled` jobs release the GIL, so they run on threads. Other jobs run
-        here one by one until their pace shows that starting processes will pay, which `long`
-        says from the outset. Jobs that cannot be pickled stay here.
+        On this machine, `compiled` jobs release the GIL, so they run on threads. `long` jobs run in
+        new processes. Other jobs run here, and new processes join in if that takes a while. Jobs
+        that cannot be pickled stay here.
         """
         if self.scheduler is not None:
             from retro_env.training.evaluation.cluster import map_on_cluster
@@ -71,33 +71,78 @@ class Executor:
         if compiled:
             threads = joblib.Parallel(cores, "threading", return_as="generator", batch_size=1)
             return threads(joblib.delayed(function)(job) for job in jobs)
-        return (_in_processes if long else _here_at_first)(function, jobs, cores)
+        return (_in_processes if long else _with_helpers)(function, jobs, cores)
 
 
-def _here_at_first(
+def _new_pool(size: int) -> loky.ProcessPoolExecutor:
+    """The processes are new, since kept ones would have an old folder and old modules.
+
+    They are spawned, because a fork can hang in the thread pools of a user's model.
+    """
+    return loky.ProcessPoolExecutor(size, env=ONE_THREAD)
+
+
+class _Helpers:
+    """Processes that take jobs from the end of a list, while this one takes them from its start."""
+
+    def __init__(self, jobs: Sequence[PackedJob], count: int) -> None:
+        self._waiting, self._count = dict(enumerate(jobs)), count
+        self._futures: dict[int, Future] = {}
+        self._pool: loky.ProcessPoolExecutor | None = None
+        self._lock, self._over, self._started = threading.Lock(), threading.Event(), False
+        for _ in range(count):
+            threading.Thread(target=self._serve, daemon=True).start()
+
+    def _serve(self) -> None:
+        self._over.wait(PATIENCE_SECONDS)
+        while True:
+            with self._lock, suppress(loky.BrokenProcessPool):
+                if not self._waiting:
+                    return
+                self._pool = self._pool or _new_pool(self._count)
+                number, job = self._waiting.popitem()
+                self._futures[number] = self._pool.submit(run_packed, job)
+            if number not in self._futures or self._futures[number].exception():
+                return
+            self._started = True
+
+    def take(self, number: int) -> Future | None:
+        """A helper's finished job. None leaves it to this process, which raises its own errors.
+
+        A process takes seconds to start, so nobody waits for one that has yet to finish a job.
+        """
+        with self._lock:
+            self._waiting.pop(number, None)
+            future = self._futures.get(number)
+        return future if future and self._started and not future.exception() else None
+
+    def close(self) -> None:
+        with self._lock:
+            self._waiting.clear()
+        self._over.set()
+        if self._pool:
+            self._pool.shutdown(kill_workers=True)
+
+
+def _with_helpers(
     function: Callable[[Job], Result], jobs: Sequence[Job], cores: int
 ) -> Iterator[Result]:
-    spent = 0.0
-    for done, job in enumerate(jobs, start=1):
-        start = time.perf_counter()
-        result = function(job)
-        spent += time.perf_counter() - start
-        yield result
-        left = len(jobs) - done
-        if left > 1 and spent / done * left > WORTH_PROCESSES_SECONDS:
-            yield from _in_processes(function, jobs[done:], min(cores, left))
-            return
+    try:
+        helpers = _Helpers(pack_jobs(function, jobs), cores - 1)
+    except UnsendableError:
+        yield from map(function, jobs)
+        return
+    with closing(helpers):
+        for number, job in enumerate(jobs):
+            future = helpers.take(number)
+            yield future.result() if future else function(job)
 
 
 def _in_processes(
     function: Callable[[Job], Result], jobs: Sequence[Job], cores: int
 ) -> Iterator[Result]:
-    """The processes are new, since kept ones would have an old folder and old modules.
-
-    They are spawned, because a fork can hang in the thread pools of a user's model.
-    """
     unfinished = list(jobs)
-    pool = loky.ProcessPoolExecutor(cores, env=ONE_THREAD)
+    pool = _new_pool(cores)
     try:
         for result in _in_order(pool, pack_jobs(function, jobs), cores):
             del unfinished[0]

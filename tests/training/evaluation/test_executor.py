@@ -115,13 +115,26 @@ def test_runs_are_the_same_in_any_process(cluster, registered, tmp_path, monkeyp
 
 
 @pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
-def test_python_jobs_move_to_processes_only_when_that_pays_and_works(monkeypatch):
-    def process_ids(jobs):
-        return list(Executor().map(lambda _: os.getpid(), jobs))
+def test_processes_join_in_only_when_that_pays_and_works(tmp_path, monkeypatch):
+    here, mark = os.getpid(), tmp_path / "helped"
 
-    here = os.getpid()
-    assert process_ids(range(4)) == [here] * 4
-    monkeypatch.setattr(executor, "WORTH_PROCESSES_SECONDS", 0)
-    first, *rest = process_ids(range(4))
-    assert first == here and here not in rest
-    assert process_ids([threading.Lock()] * 4) == [here] * 4
+    def process_id(job):
+        """The first job lasts until another process has done the last and begun the next."""
+        if job == "next to last":
+            mark.touch()
+        while job == "first" and not mark.exists():
+            time.sleep(0.01)
+        if job == "dies elsewhere" and os.getpid() != here:
+            mark.touch()
+            os._exit(1)
+        return os.getpid()
+
+    def ran_here(*jobs):
+        mark.unlink(missing_ok=True)
+        return [each == here for each in Executor(2).map(process_id, jobs)]
+
+    assert ran_here(1, 2, 3) == [True] * 3
+    monkeypatch.setattr(executor, "PATIENCE_SECONDS", 0)
+    assert ran_here("first", "next to last", "last") == [True, False, False]
+    assert ran_here("first", "dies elsewhere") == [True] * 2
+    assert ran_here(*[threading.Lock()] * 3) == [True] * 3
