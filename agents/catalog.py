@@ -38,6 +38,7 @@ BOTS = {
     "ppo-league": ("policies.shipped:PPO_LEAGUE", "PPO, trained in a league."),
     "ppo-raw": ("policies.shipped:PPO_RAW", "PPO with raw actions and no hints."),
     "ppo-unaided": ("policies.shipped:PPO_UNAIDED", "PPO with a wave memory and no hints."),
+    "ppo-unaided-raw": ("policies.shipped:PPO_UNAIDED_RAW", "The same with raw actions."),
     "hint-follower": ("policies.shipped:HINT_FOLLOWER", "Takes the adaptive hints as they are."),
     "simplebot": ("bots:SIMPLEBOT", "surfer+knn: SimpleBot."),
     "retrogirl": ("bots:RETROGIRL", "skipper+perceptual: wholly stateless."),

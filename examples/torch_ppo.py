@@ -72,6 +72,7 @@ def main(steps: int = 1_000_000, out: Path = Path("runs/torch-ppo.npz")) -> None
 
     env = gym.make("RetroDuel-v0", opponent=policy)
     env.reset(seed=0)
+    env.action_space.seed(0)
     over = False
     while not over:
         _, _, terminated, truncated, info = env.step(env.action_space.sample())

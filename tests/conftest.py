@@ -19,3 +19,14 @@ def spectate():
             yield arena
 
     return run
+
+
+@pytest.fixture
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_curves(monkeypatch):
+    """Drawing one takes longer than a tiny run does."""
+    monkeypatch.setattr("retro_env.training.rl.trainer.plot_curve", lambda *_: None)

@@ -1,12 +1,13 @@
-"""From a network's logits to an action."""
+"""From a network's outputs to an action."""
 
 import math
 
 import numpy as np
 
+from retro_env.jit.arithmetic import clamp
 from retro_env.jit.decorators import kernel
 from retro_env.jit.memory import scratch
-from retro_env.jit.random import Random, uniform
+from retro_env.jit.random import Random, normal, uniform
 from retro_env.jit.records import Array
 from retro_env.spaces.actions import MAX_ACTION
 
@@ -40,3 +41,9 @@ def drawn_option(logits: Array, random: Random) -> int:
 @kernel
 def chosen_option(logits: Array, sample: bool, random: Random) -> int:
     return drawn_option(logits, random) if sample else best_option(logits)
+
+
+@kernel
+def chosen_value(mean: float, deviation: float, sample: bool, random: Random) -> float:
+    """Of a raw action."""
+    return clamp(mean + deviation * normal(random) if sample else mean, -1.0, 1.0)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from retro_env.agents.policies.choosing import action_space, chosen_option
+from retro_env.agents.policies.choosing import action_space, chosen_option, chosen_value
 from retro_env.agents.policies.network import STATE, Network, infer, install, value_space
 from retro_env.agents.policies.policy import MAX_STATE, MAX_UNITS, About, Policy, read_policy
 from retro_env.agents.policies.waves.outlook import install_forecasters
@@ -19,11 +19,10 @@ from retro_env.arena.agent import (
 )
 from retro_env.control.bot import Bot
 from retro_env.control.mind import Mind
-from retro_env.jit.arithmetic import clamp
 from retro_env.jit.decorators import routine
 from retro_env.jit.records import Array, Record, aligned_bytes, array, as_records, f32
 from retro_env.sight.state import Sight
-from retro_env.spaces.actions import CONTINUOUS
+from retro_env.spaces.actions import CONTINUOUS, MAX_ACTION
 from retro_env.spaces.attributes import MAX_ATTRIBUTES
 from retro_env.spaces.decoding import take_action
 from retro_env.spaces.observation import observe
@@ -35,6 +34,7 @@ class PolicyParameters(Record):
     sample: bool
     remembers: bool  # it has a frame stack or a recurrent state
     has_padding: bool
+    deviations: list[float] = array(f32, MAX_ACTION)
     padding: list[float] = array(f32, MAX_ATTRIBUTES)
 
 
@@ -77,7 +77,8 @@ def pilot(sight: Sight, mind: Mind, memory: PolicyMemory, parameters: PolicyPara
     for head in range(decoder.length):
         count = decoder.choices[head]
         if count == CONTINUOUS:
-            action[head] = clamp(outputs[head], -1.0, 1.0)
+            deviation = parameters.deviations[head]
+            action[head] = chosen_value(outputs[head], deviation, parameters.sample, mind.random)
         else:
             logits, outputs = outputs[:count], outputs[count:]
             action[head] = chosen_option(logits, parameters.sample, mind.random)
@@ -94,6 +95,8 @@ def install_weights(parameters: Any, policy: Policy) -> None:
     install(parameters.network, policy)
     if policy.about.wave_memory:
         install_forecasters(parameters.waves, policy.forecasters)
+    if policy.deviations is not None:
+        parameters.deviations[: len(policy.deviations)] = policy.deviations
 
 
 def bot_of(policy: Policy) -> PolicyBot:

@@ -49,7 +49,7 @@ class About(BaseModel):
     layers: int
     activation: Literal["tanh", "relu"] = "tanh"
     squash: bool = False  # raw actions pass through tanh
-    sample: bool = False  # discrete actions are drawn from their softmax, rather than the best
+    sample: bool = False  # actions are drawn at random, rather than the likeliest taken
     origin: Origin | None = None
     kinds: list[Kind] | None = None  # of each hidden layer, if not all are `activation`
     frame_stack: Annotated[int, Field(ge=1, le=MAX_UNITS)] = 1
@@ -72,7 +72,8 @@ class Policy:
     `recurrent` has each recurrent layer's weight and bias on its own last output. `limits` holds
     the least and the greatest value of each input, and `shortcut` leads from the inputs straight
     to the outputs. A frame stack starts filled with `padding`, or else with the first observation.
-    A policy with a wave memory also has the arrays of its `forecasters`.
+    A policy with a wave memory also has the arrays of its `forecasters`. Sampled raw actions get
+    normal noise with these `deviations`.
     """
 
     about: About
@@ -83,6 +84,7 @@ class Policy:
     padding: Array | None = None
     recurrent: dict[int, tuple[Array, Array]] = field(default_factory=dict)
     forecasters: dict[str, Array] = field(default_factory=dict)
+    deviations: Array | None = None
 
     def __post_init__(self) -> None:
         if self.about.env not in ENV_SETTINGS:
@@ -111,14 +113,15 @@ class Policy:
             sum(action_heads(space) or space.shape or ()),
         )
         if self.about.wave_memory:
-            inputs, outputs = inputs + outlook.SUMMARY, sum(outlook.OUTPUTS)
+            inputs += outlook.extra_inputs(self.settings)
+            outputs = sum(outlook.OUTPUTS) if action_heads(space) else outputs
         gates = [GATES.get(kind, 1) for kind in self.kinds] + [1]
         hidden = [bias.size // count for bias, count in zip(self.biases[:-1], gates, strict=False)]
         sizes = [inputs, *hidden, outputs]
         if not 1 <= min(sizes) <= max(sizes) <= MAX_UNITS:
             raise ValueError(f"its layers have {sizes} units, and may have 1 to {MAX_UNITS} each")
         shapes: dict[str, tuple[int, ...]] = {"shortcut": (outputs, inputs), "limits": (2, inputs)}
-        shapes |= {"padding": (frame,), **outlook.SHAPES}
+        shapes |= {"padding": (frame,), "deviations": space.shape or (), **outlook.SHAPES}
         for i, units in enumerate(sizes[1:]):
             rows = gates[i] * units
             shapes |= {f"weight_{i}": (rows, sizes[i]), f"bias_{i}": (rows,)}
@@ -149,6 +152,7 @@ class Policy:
 
     def arrays(self) -> dict[str, Array]:
         named = {"shortcut": self.shortcut, "limits": self.limits, "padding": self.padding}
+        named["deviations"] = self.deviations
         for i, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
             named |= {f"weight_{i}": weight, f"bias_{i}": bias}
         for i, (weight, bias) in self.recurrent.items():
@@ -183,7 +187,7 @@ def _read(archive: zipfile.ZipFile, folder: Path) -> Policy:
     layers = [read(f"weight_{i}", f"bias_{i}") for i in range(about.layers)]
     optional = {
         name: read(name)[0]
-        for name in ("shortcut", "limits", "padding")
+        for name in ("shortcut", "limits", "padding", "deviations")
         if f"{name}.npy" in archive.namelist()
     }
     recurrent = {

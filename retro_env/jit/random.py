@@ -36,3 +36,12 @@ def next_word(random: Random) -> int:
 def uniform(random: Random) -> float:
     """A random number from 0 up to 1. Pass `mind.random`, so that the seed fixes it."""
     return float(np.int64(next_word(random) >> np.uint64(11))) * 2.0**-53
+
+
+@kernel
+def normal(random: Random) -> float:
+    """Very nearly a standard normal number. A sum rounds alike on every processor."""
+    total = -6.0
+    for _ in range(12):
+        total += uniform(random)
+    return total

@@ -75,6 +75,20 @@ class Pose(Record):
     dy: Annotated[f32, -1, 1]
 
 
+class Controls(Record):
+    """Facts with the signs of the tank's own controls: to its front, and clockwise."""
+
+    enemy_clockwise_velocity: Annotated[f32, -8, 8]
+    enemy_clockwise_mea: Annotated[f32, 0, 1]
+    enemy_anticlockwise_mea: Annotated[f32, 0, 1]
+    own_clockwise_velocity: Annotated[f32, -8, 8]
+    wall_front: Annotated[f32, 0, 300]
+    wall_rear: Annotated[f32, 0, 300]
+    side_bearing: Annotated[f32, -math.pi / 2, math.pi / 2]  # the turn to stand side-on
+    wave_0_front_factor: Annotated[f32, -1, 1]
+    wave_1_front_factor: Annotated[f32, -1, 1]
+
+
 class Extras(Record):
     """Attributes outside the default set."""
 
@@ -177,3 +191,25 @@ def measure_extras(sight: Sight, out: Extras) -> None:
     measure_pose(sight.percept, sight.percept.me, out.own)
     measure_pose(sight.percept, sight.percept.enemy, out.enemy)
     out.field_width, out.field_height = sight.percept.width, sight.percept.height
+
+
+@kernel
+def front_factor(sight: Sight, index: int) -> float:
+    """Our GuessFactor on an incoming wave, with the sign that driving forward raises."""
+    wave, me = sight.incoming[index], sight.percept.me
+    factor = guess_factor(wave, me.x, me.y) * wave.direction * copysign(1.0, sight.own.heading_sin)
+    return where(index < sight.incoming_count, factor, 0.0)
+
+
+@kernel
+def measure_controls(sight: Sight, out: Controls) -> None:
+    percept, me, wave = sight.percept, sight.percept.me, wave_of(sight.enemy, sight.percept.tick)
+    out.enemy_clockwise_velocity = sight.enemy.lateral_velocity
+    out.enemy_clockwise_mea = where(wave.direction > 0.0, wave.forward_mea, wave.reverse_mea)
+    out.enemy_anticlockwise_mea = where(wave.direction > 0.0, wave.reverse_mea, wave.forward_mea)
+    out.own_clockwise_velocity = sight.own.lateral_velocity
+    out.wall_front = room(percept, me.x, me.y, me.dx, me.dy)
+    out.wall_rear = room(percept, me.x, me.y, -me.dx, -me.dy)
+    out.side_bearing = 0.5 * relative(2.0 * (sight.bearing - me.heading) + math.pi)
+    out.wave_0_front_factor = front_factor(sight, 0)
+    out.wave_1_front_factor = front_factor(sight, 1)

@@ -16,7 +16,7 @@ from retro_env.control.mind import Hints, Mind
 from retro_env.control.names import choose, spelling
 from retro_env.jit.records import Record
 from retro_env.jit.user_code import compile_checked
-from retro_env.sight.attributes import Extras, Targeting
+from retro_env.sight.attributes import Controls, Extras, Targeting
 from retro_env.sight.state import Sight
 
 MAX_ATTRIBUTES = 256  # in one observation
@@ -50,10 +50,11 @@ def _ranges(kind: type[Record], prefix: str = "") -> Iterator[tuple[str, tuple[f
                 yield prefix + name, annotation.__metadata__[-2:]
 
 
-RANGES = dict(pair for kind in (Targeting, Extras, Hints) for pair in _ranges(kind))
+RANGES = dict(pair for kind in (Targeting, Extras, Hints, Controls) for pair in _ranges(kind))
 NAMES = tuple(RANGES)
 TARGETING = tuple(dict(_ranges(Targeting)))
 HINTS = tuple(dict(_ranges(Hints)))
+CONTROLS = tuple(dict(_ranges(Controls)))
 PERCEPTUAL = (
     "distance",
     "gun_heat",
@@ -75,6 +76,7 @@ SETS = {
     "targeting": TARGETING,
     "perceptual": PERCEPTUAL,
     "adaptive": (*TARGETING, "hit_rate", "enemy_hit_rate", *HINTS),
+    "controls": CONTROLS,
 }
 HINT_BOT = "champion"  # whose learning the hints show
 ATTRIBUTES = {name: Attribute(name, low, high) for name, (low, high) in RANGES.items()}

@@ -12,9 +12,17 @@ from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, load, store
 from retro_env.jit.memory import address_of, assign, call, scratch, viewer
 from retro_env.jit.records import Array, Record, array, f32, i32, new
-from retro_env.sight.attributes import Extras, Targeting, measure, measure_extras
+from retro_env.sight.attributes import (
+    Controls,
+    Extras,
+    Targeting,
+    measure,
+    measure_controls,
+    measure_extras,
+)
 from retro_env.sight.state import Sight
 from retro_env.spaces.attributes import (
+    CONTROLS,
     MAX_ATTRIBUTES,
     NAMES,
     TARGETING,
@@ -29,6 +37,7 @@ class Attributes(Record):
     targeting: Targeting
     extras: Extras
     hints: Hints
+    controls: Controls
 
 
 class Selection(Record):
@@ -41,6 +50,7 @@ class Selection(Record):
     # How many of the first are the targeting set's first, in whole vectors, and need no gathering.
     in_order: int
     needs_more: bool  # than the targeting set
+    needs_controls: bool
 
 
 VALUES = row_bytes(Attributes.dtype.itemsize) // 4  # the float32 room for them all
@@ -65,6 +75,7 @@ def select(attributes: Sequence[Attribute]) -> Selection:
         else:
             selection.columns[index] = NAMES.index(each.name)
     selection.needs_more = max(selection.columns) >= len(TARGETING)
+    selection.needs_controls = any(each.name in CONTROLS for each in attributes)
     same = [each.name == name for each, name in zip(attributes, TARGETING, strict=False)]
     selection.in_order = [*same, False].index(False) // F32_LANES * F32_LANES
     return selection
@@ -76,6 +87,8 @@ def gather(sight: Sight, mind: Mind, selection: Selection, values: Array, out: A
         attributes = attributes_at(values.ctypes.data)
         measure_extras(sight, attributes.extras)
         assign(attributes.hints, mind.hints)
+        if selection.needs_controls:
+            measure_controls(sight, attributes.controls)
     for index in range(selection.in_order, selection.count):
         value = values[selection.columns[index]]
         if selection.functions[index]:

@@ -6,22 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from commands import retro
 from stable_baselines3 import DQN, PPO, SAC
-from typer.testing import CliRunner
 
 from retro_env.agents.policies.policy import read_policy
 from retro_env.training import export
-from retro_env.training.cli.app import build
 from retro_env.training.wavesim.recorder import record_battle
 from retro_env.training.wavesim.recording import read_recording
 
 FILES = Path(__file__).with_name("files")
 RUNS = {"league": PPO, "hints": PPO, "raw": PPO, "sac": SAC, "dqn": DQN}
-
-
-def retro(*arguments):
-    result = CliRunner().invoke(build(), list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
 
 
 @pytest.mark.parametrize("name", RUNS)

@@ -26,7 +26,7 @@ BATTLES = 16  # against each named bot
 
 # retro-v1: one battle against each of many members of the population, and strong bots beside it.
 POPULATION, MEMBERS = "rumble-test", 256
-STRONG_BOTS = ("simplebot", "champion")
+STRONG_BOTS = ("simplebot", "champion", "grandmaster")
 
 # retro-v0: named bots alone.
 TIERS = {

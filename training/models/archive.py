@@ -82,7 +82,9 @@ def _argument(name: str, value: Any) -> Any:
 
 
 def _policy_class(saved: dict[str, Any]) -> type[BasePolicy]:
-    module, named = saved["__module__"], re.match(r"<function (\w+)\.", saved.get("__init__", ""))
+    """SB3 describes a class by its members, and a method's description starts with its name."""
+    methods = (re.match(r"<function (\w+)\.", str(member)) for member in saved.values())
+    module, named = saved["__module__"], next(filter(None, methods), None)
     if module.startswith(TRUSTED) and named:
         try:
             kind = pkgutil.resolve_name(f"{module}:{named[1]}")

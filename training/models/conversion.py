@@ -9,7 +9,12 @@ from torch import nn
 
 from retro_env.agents.policies.policy import MAX_MAGNITUDE, About, Kind, Origin, Policy
 from retro_env.jit.records import Array
-from retro_env.training.models.layers import CannotCompileError, sb3_chain, traced_chain
+from retro_env.training.models.layers import (
+    CannotCompileError,
+    deviations_of,
+    sb3_chain,
+    traced_chain,
+)
 from retro_env.training.models.preprocessing import Normalise, Stack
 from retro_env.training.models.training_env import TrainingEnv, has_wave_memory
 
@@ -144,24 +149,20 @@ def policy_of(
     else:
         raise CannotCompileError(f"{type(model).__name__} is no SB3 model and no torch module")
     layers = _Layers(chain)
-    shortcut = getattr(network, "shortcut", None)  # of `retro train --hints`
-    if shortcut is not None:
-        if env.steps:
-            raise CannotCompileError("hints cannot be followed through observation wrappers")
-        shortcut = shortcut.numpy()
-        scaling = scaling.normalised(network.centre.numpy(), network.spread.numpy())  # type: ignore[operator]
-    forecasters = {}
-    if has_wave_memory(network):
-        waves: Any = network
-        centre, spread = waves.centre.numpy(force=True), waves.spread.numpy(force=True)
-        ends = np.full(len(centre), MAX_MAGNITUDE)  # its outlook has no fixed range
-        scaling = Scaling(1 / spread, -centre / spread, -ends, ends)
-        forecasters = waves.forecaster_arrays()
+    own: Any = network  # a policy of `retro train` may have these further parts
+    shortcut = None if getattr(own, "shortcut", None) is None else own.shortcut.numpy()
+    if shortcut is not None and env.steps:
+        raise CannotCompileError("hints cannot be followed through observation wrappers")
+    forecasters = own.forecaster_arrays() if has_wave_memory(network) else {}
+    if forecasters:
+        ends = np.full(len(own.centre), MAX_MAGNITUDE)  # its outlook has no fixed range
+        scaling = Scaling(ends / ends, 0 * ends, -ends, ends)
+    if isinstance(network, BasePolicy) and hasattr(own, "centre"):
+        scaling = scaling.normalised(own.centre.numpy(force=True), own.spread.numpy(force=True))
     layers.biases[0] += layers.weights[0] @ scaling.shift
     layers.weights[0] *= scaling.scale
     *hidden, last = layers.kinds
-    if sample and settings.mode.continuous:
-        raise ValueError("only discrete actions can be sampled")
+    deviations = deviations_of(network) if sample and settings.mode.continuous else None
     about = About(
         env=settings.mode.env_id,
         settings=settings.stored(),
@@ -187,6 +188,7 @@ def policy_of(
             padding,
             layers.recurrent,
             forecasters,
+            deviations,
         )
     except ValueError as fault:
         raise CannotCompileError(str(fault)) from None

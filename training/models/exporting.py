@@ -65,7 +65,7 @@ def export(
         model: An SB3 model or its `.zip`, or a torch module from observations to logits or raw
             actions. It may have Linear, GRU and LSTM layers, with Tanh or ReLU between them.
         path: The file to write, usually ending in `.npz`.
-        sample: Whether discrete actions are drawn as in training, rather than the likeliest taken.
+        sample: Whether actions are drawn as in training, rather than the likeliest taken.
         env: The env that it was trained in, with its wrappers. An SB3 model usually knows it.
         mean, std, clip: If you gave it `clip((observation - mean) / std, -clip, clip)`.
         frame_stack: If you gave it this many observations end to end, the oldest first, with zeros

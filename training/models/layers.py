@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from stable_baselines3.common.distributions import DiagGaussianDistribution
 from stable_baselines3.common.policies import ActorCriticPolicy, BasePolicy
 from stable_baselines3.common.torch_layers import FlattenExtractor
 from stable_baselines3.dqn.policies import DQNPolicy
@@ -15,7 +16,6 @@ from stable_baselines3.td3.policies import TD3Policy
 from torch import Tensor, nn
 
 from retro_env.jit.records import Array
-from retro_env.training.models.training_env import has_wave_memory
 
 WEIGHTED = (nn.Linear, nn.GRU, nn.LSTM, nn.GRUCell, nn.LSTMCell)
 GAPS: tuple[nn.Module, ...] = (nn.Identity(), nn.Tanh(), nn.ReLU())
@@ -29,7 +29,7 @@ class CannotCompileError(ValueError):
 def sb3_chain(policy: BasePolicy) -> list[nn.Module]:
     """The modules from the observation to the deterministic action."""
     extractor: Any
-    if has_wave_memory(policy):
+    if hasattr(policy, "actor_layers"):
         return policy.actor_layers()  # type: ignore[operator]
     if isinstance(policy, ActorCriticPolicy) and not hasattr(policy.action_dist, "apply_masking"):
         extractor = policy.pi_features_extractor
@@ -52,6 +52,16 @@ def sb3_chain(policy: BasePolicy) -> list[nn.Module]:
     if not isinstance(extractor, FlattenExtractor):
         raise CannotCompileError(f"it has its own features extractor, {type(extractor).__name__}")
     return chain
+
+
+def deviations_of(network: nn.Module) -> Array:
+    """Of the noise that it adds to raw actions."""
+    policy: Any = network
+    if hasattr(policy, "deviations"):
+        return policy.deviations().numpy(force=True)
+    if not isinstance(getattr(policy, "action_dist", None), DiagGaussianDistribution):
+        raise CannotCompileError("of raw actions, only those of PPO and A2C can be sampled")
+    return policy.log_std.exp().numpy(force=True)
 
 
 def _first(value: Any) -> Tensor:

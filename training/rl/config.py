@@ -19,12 +19,14 @@ from retro_env.arena.settings import Settings
 from retro_env.control.names import choose, spelling
 from retro_env.spaces.actions import MODES
 from retro_env.spaces.attributes import SETS
+from retro_env.training.rl.waves.hindsight import NEEDED
 
 MAX_SAMPLES = 1 << 23  # in a rollout or a replay buffer
 MAX_BATCH = 1 << 17
 MAX_SEED = 2**63 - 1
 MAX_CHECKPOINTS = 1000
 MAX_INPUTS, MAX_OUTPUTS = 128, 64  # more than the built-in observations and actions need
+GUN_UNITS = 64  # that wave-ppo's gun adds to each hidden layer, with raw actions
 LENGTHS = ("steps", "minutes")
 RECORDED = ("version", "command", "copies")  # the fields that are not the user's to choose
 # What gives a network's weights their meaning, so that a run that starts from them must keep it.
@@ -39,7 +41,7 @@ LEAGUE_ROUNDS = 12  # opponents are drawn once a battle, so shorter ones follow 
 
 PPOS = ("wave-ppo", "ppo")
 ACTIONS = {
-    "wave-ppo": ("tactical",),
+    "wave-ppo": ("tactical", "raw"),
     "ppo": tuple(MODES),
     "sac": tuple(name for name, mode in MODES.items() if mode.continuous),
     "dqn": tuple(name for name, mode in MODES.items() if isinstance(mode.space(), Discrete)),
@@ -78,6 +80,20 @@ WAVE_SETTINGS = {
         *("wave_0_arrival", "wave_0_power", "wave_1_arrival", "wave_1_power"),
     ],
 }
+RAW_WAVE_DEFAULTS = {
+    "n_steps": 64,
+    "epochs": 2,
+    "learning_rate": 2e-3,
+    "gamma": 0.99,
+    "ent_coef": 0.003,
+}
+RAW_WAVE_SETTINGS = {
+    "frame_skip": 3,
+    "attributes": [
+        *("targeting", "controls", "hit_rate", "enemy_hit_rate"),
+        *(name for name in NEEDED if name not in SETS["targeting"]),
+    ],
+}
 SAC_FRAME_SKIP = 8  # one tick's action changes the return too little for a critic to see
 # A step of RetroAim-v0 is a whole shot, and its reward comes within a few.
 AIM_DEFAULTS = {
@@ -92,6 +108,15 @@ HINT_DEFAULTS = {
 
 Count = Annotated[int, Field(ge=1, le=MAX_SAMPLES)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
+
+
+def _check_layers(layers: list[int]) -> None:
+    sizes = [MAX_INPUTS, *layers, MAX_OUTPUTS]
+    if max(layers) > MAX_UNITS or sum(a * b for a, b in pairwise(sizes)) > MAX_WEIGHTS:
+        raise ValueError(
+            f"these layers are too large: a policy holds {MAX_WEIGHTS:,} weights, in layers of "
+            f"up to {MAX_UNITS:,} units"
+        )
 
 
 class Checked(BaseModel):
@@ -122,9 +147,7 @@ class Hyperparameters(Checked):
     def _check_sizes(self) -> Self:
         if not 2 <= self.envs * self.n_steps <= MAX_SAMPLES:
             raise ValueError(f"envs times n_steps must be from 2 to {MAX_SAMPLES:,}")
-        sizes = [MAX_INPUTS, *self.layers, MAX_OUTPUTS]
-        if sum(a * b for a, b in pairwise(sizes)) > MAX_WEIGHTS:
-            raise ValueError(f"these layers are too large: a policy holds {MAX_WEIGHTS:,} weights")
+        _check_layers(self.layers)
         return self
 
 
@@ -184,12 +207,19 @@ class RunConfig(Checked):
                 "wave-ppo takes no hints, no manual radar and no opponent 'self' (a league plays "
                 "against itself); for those use ppo"
             )
+        if (self.algo, settings.actions) == ("wave-ppo", "raw"):
+            _check_layers([units + GUN_UNITS for units in self.hyperparameters.layers])
+            if missing := [name for name in NEEDED if name not in settings.attribute_names]:
+                raise ValueError(
+                    f"with raw actions, wave-ppo needs the attributes {', '.join(missing)} too; "
+                    "without those use ppo"
+                )
         if self.hints:
             hint_logits(settings)
         if self.share_reward and settings.reward != "score":
             raise ValueError("the share reward takes the place of the 'score' reward alone")
-        if self.sample and (self.algo not in PPOS or settings.mode.continuous):
-            raise ValueError("only PPO's discrete actions can be sampled")
+        if self.sample and self.algo not in PPOS:
+            raise ValueError("only PPO's actions can be sampled")
         return self
 
     def fraction_done(self, steps: int, seconds: float) -> float:
@@ -197,7 +227,7 @@ class RunConfig(Checked):
 
 
 def _suits_waves(settings: Settings) -> bool:
-    return (settings.actions, settings.radar) == ("tactical", "lock") and not settings.self_play
+    return settings.mode.whole_tank and settings.radar == "lock" and not settings.self_play
 
 
 def _default_algo(env: str, choices: dict[str, Any]) -> str:
@@ -275,8 +305,9 @@ def make_config(**choices: Any) -> RunConfig:
         implied |= {"opponent": LEAGUE_OPPONENTS, "rounds": LEAGUE_ROUNDS}
     if algo == "sac" and env == "RetroDuel-v0":
         implied |= {"actions": "raw", "frame_skip": SAC_FRAME_SKIP}
+    raw_waves = algo == "wave-ppo" and spelling(str(choices.get("actions"))) == "raw"
     if algo == "wave-ppo" and env == "RetroDuel-v0":
-        implied |= WAVE_SETTINGS
+        implied |= RAW_WAVE_SETTINGS if raw_waves else WAVE_SETTINGS
     if own.get("hints"):
         implied["attributes"] = "adaptive"
     settings = Settings.from_keywords(implied | choices)
@@ -284,8 +315,10 @@ def make_config(**choices: Any) -> RunConfig:
         raise ValueError(f"{settings.actions} actions belong to {mode.env_id}, not {env}.")
     defaults = DEFAULTS[algo] | (AIM_DEFAULTS.get(algo, {}) if settings.actions == "aim" else {})
     defaults |= HINT_DEFAULTS if own.get("hints") and algo == "ppo" else {}
+    defaults |= RAW_WAVE_DEFAULTS if raw_waves else {}
     # PPO tunes the drawn actions: taking the likeliest instead loses ten times as many rounds.
-    own.setdefault("sample", algo in PPOS and not (mode.continuous or mode.per_shot))
+    discrete = algo in PPOS and not (mode.continuous or mode.per_shot)
+    own.setdefault("sample", discrete or raw_waves)
     wins_easily = bool(own.get("hints")) or algo == "wave-ppo"
     own.setdefault("share_reward", wins_easily and settings.reward == "score")
     length = {} if set(LENGTHS) & set(own) else {"minutes": MINUTES}

@@ -14,7 +14,7 @@ from retro_env.spaces.attributes import RANGES
 from retro_env.training.rl.fast.layers import Heads, Pass
 from retro_env.training.rl.fast.policy import FastPolicy
 
-SHOT_HEADS = slice(2, 4)  # GuessFactor and power
+MOVEMENT_HEADS = 2  # which the shot's follow
 # A usual value and spread of the inputs on which strategy turns. They fill little of their ranges.
 MAGNIFIED = {
     "hit_rate": (0.15, 0.1),
@@ -71,11 +71,11 @@ class DuelPolicy(FastPolicy):
             return None
         return self._add_hints(self._hint_bias[:, None].repeat(1, len(inputs)), inputs).numpy()
 
-    def _relevance(self, inputs: Tensor) -> Array:
-        relevance = super()._relevance(inputs)
+    def relevant_heads(self, inputs: Array) -> Array:
+        heads = super().relevant_heads(inputs)
         if self._heat_column is not None:
-            relevance[SHOT_HEADS] = inputs.numpy()[:, self._heat_column] <= self._heat_limit
-        return relevance
+            heads[inputs[:, self._heat_column] > self._heat_limit] = MOVEMENT_HEADS
+        return heads
 
     def get_distribution(self, obs: Any) -> Distribution:
         inputs = obs.float()

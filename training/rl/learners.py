@@ -2,20 +2,21 @@
 
 from typing import Any
 
-from stable_baselines3 import DQN, PPO, SAC
+from stable_baselines3 import DQN, SAC
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.utils import ConstantSchedule
 
 from retro_env.sb3 import RetroVecEnv
 from retro_env.training.rl.config import PPOS, RunConfig
 from retro_env.training.rl.duel_policy import DuelPolicy
-from retro_env.training.rl.fast.buffer import FastBuffer
 from retro_env.training.rl.fast.policy import FastPolicy
-from retro_env.training.rl.fast.threads import second_thread
+from retro_env.training.rl.fast.ppo import CompiledPPO
+from retro_env.training.rl.fast.threads import ThreadedPPO
 from retro_env.training.rl.hardware import ONE_CORE, Hardware
 from retro_env.training.rl.waves.env import VecOutlook
 from retro_env.training.rl.waves.policy import WavePolicy
 from retro_env.training.rl.waves.ppo import WavePPO
+from retro_env.training.rl.waves.raw_policy import RawWavePolicy
 
 RAW_LOG_STD = -1.5  # the usual deviation of 1 would swing the gun 30 degrees a tick
 FINAL_RATE = 0.05  # of the first learning rate
@@ -33,20 +34,21 @@ def make_model(
     network = {"net_arch": options.pop("layers")}
     options |= {"env": env, "seed": seed, "device": hardware.device, "policy_kwargs": network}
     if config.algo in PPOS:
-        options |= {"n_epochs": options.pop("epochs"), "rollout_buffer_class": FastBuffer}
+        options |= {"n_epochs": options.pop("epochs"), "threads": hardware.threads}
         options["batch_size"] = min(options["batch_size"], options["n_steps"] * env.num_envs)
     if config.algo == "wave-ppo":
         network["settings"] = config.settings
-        options |= {"env": VecOutlook(env), "threads": hardware.threads}
-        return WavePPO(WavePolicy, **options)
+        policy = RawWavePolicy if env.settings.mode.continuous else WavePolicy
+        options["env"] = VecOutlook(env)
+        return WavePPO(policy, **options)
     if config.algo == "ppo":
         tactical = env.settings.actions == "tactical"
         network |= {"settings": config.settings, "hints": config.hints} if tactical else {}
         network["log_std_init"] = RAW_LOG_STD
-        model: Any = PPO(DuelPolicy if tactical else FastPolicy, **options)
-        if hardware.threads > 1:
-            model.policy.beside = second_thread()
-        return model
+        plain = not (config.hints or env.settings.mode.continuous) and hardware.device == "cpu"
+        return (CompiledPPO if plain else ThreadedPPO)(
+            DuelPolicy if tactical else FastPolicy, **options
+        )
     network["optimizer_kwargs"] = {"fused": True}
     if config.algo == "sac":
         return SAC("MlpPolicy", **SAC_ENTROPY, **options)

@@ -36,6 +36,15 @@ class Progress(BaseModel):
     config: RunConfig | None = None  # that it was trained with; a run of version 1 has none
 
 
+def _check_optimizers(policy: Any) -> None:
+    """Torch loads a state of any shape, and its fused Adam would then write out of bounds."""
+    for part in policy.modules():
+        state = part.optimizer.state if getattr(part, "optimizer", None) else {}
+        for parameter, values in state.items():
+            if any(value.shape not in ((), parameter.shape) for value in values.values()):
+                raise ValueError("its optimizer's state is that of another network")
+
+
 class Run:
     """A training run's folder. It is a path, so it works as a policy wherever a path does.
 
@@ -166,6 +175,7 @@ class Run:
         with self._reading(source):
             _, parameters, variables = load_from_zip_file(source, False, device="cpu")
             model.set_parameters(parameters)
+            _check_optimizers(model.policy)
             for name in model._get_torch_save_params()[1]:
                 getattr(model, name).data.copy_((variables or {})[name])
 

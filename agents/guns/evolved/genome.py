@@ -9,14 +9,14 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from retro_env.agents.guns.files import VERSION
 from retro_env.control.names import choose, spelling
 from retro_env.jit.records import Array
-from retro_env.spaces.attributes import HINTS, NAMES, PERCEPTUAL, attribute_names
+from retro_env.spaces.attributes import CONTROLS, HINTS, NAMES, PERCEPTUAL, attribute_names
 
 MAX_ATTRIBUTES, MAX_POINTS, MAX_HEIGHT = 32, 1024, 11
 KINDS = ("knn", "tree")
 SEVEN_BITS = 0x7F  # a tree ignores each byte's top bit
 
 STATELESS = (*PERCEPTUAL, "enemy_speed")
-ATTRIBUTES = tuple(name for name in NAMES if name not in HINTS)
+ATTRIBUTES = tuple(name for name in NAMES if name not in HINTS + CONTROLS)
 _MOTION = ("flight_time", "lateral_velocity", "advancing_velocity", "velocity")
 _PERCEPTUAL = (*_MOTION, "mea_ahead", "mea_behind", "wall_ahead", "wall_behind")
 _HISTORY = ("acceleration", "turn_rate", "since_deceleration", "since_reversal", "guess_factor")

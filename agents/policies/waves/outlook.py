@@ -43,6 +43,10 @@ FIRST, LEAST_SECOND, MEAN_SECOND, RETREAT = range(4)
 ASPECTS = 4
 RETREAT_SCALE = 0.01
 SUMMARY = 6
+# With raw actions a network also reads the best aim's lead, and the FIRST and LEAST_SECOND damage
+# of orbiting to the tank's front, of stopping, and of orbiting to its rear.
+SIGNED = 7
+LEAD_SCALE = 3.0
 OUTPUTS = MOVES, len(POWERS), ASPECTS  # of a policy's network: logits, logits and gains
 # Each forecaster, and the tank at which its waves are aimed.
 FORECASTERS = {"aim": "enemy", "dodge": "own"}
@@ -59,6 +63,7 @@ lane_space = scratch(np.float32, F32_LANES)
 
 class Outlook(Record):
     summary: list[float] = array(f32, SUMMARY)  # for the network, after the observation
+    signed: list[float] = array(f32, SIGNED)
     aim: f32  # the action's GuessFactor that is likeliest to hit
     can_fire: f32  # 1 if the gun will be cool within this step
     moves: Array = array(f32, ASPECTS, F32_LANES)
@@ -79,8 +84,13 @@ class WaveWeights(Record):
 
 
 def check_settings(settings: Settings) -> None:
-    if (settings.actions, settings.radar) != ("tactical", "lock"):
-        raise ValueError("a wave memory needs tactical actions and a locked radar")
+    if not settings.mode.whole_tank or settings.radar != "lock":
+        raise ValueError("a wave memory needs tactical or raw actions, and a locked radar")
+
+
+def extra_inputs(settings: Settings) -> int:
+    """How much of the outlook a network reads."""
+    return SUMMARY + SIGNED * settings.mode.continuous
 
 
 def install_forecasters(weights: Any, arrays: dict[str, Array]) -> None:
@@ -177,6 +187,20 @@ def rate_moves(sight: Sight, memory: WaveMemory) -> None:
     store(moves, RETREAT * F32_LANES, gained * RETREAT_SCALE)
 
 
+@kernel
+def add_signs(sight: Sight, outlook: Outlook) -> None:
+    wave = wave_of(sight.enemy, sight.percept.tick)
+    lead = wave.direction * offset_of_factor(wave, FACTORS[int(outlook.aim)])
+    outlook.signed[0] = LEAD_SCALE * lead
+    stop = STOP * ATTACKS + ATTACKS // 2
+    front = ATTACKS if sight.own.heading_sin * sight.own.direction > 0.0 else -ATTACKS
+    for row, aspect in enumerate((FIRST, LEAST_SECOND)):
+        moves = outlook.moves[aspect]
+        damages = moves[stop + front], moves[stop], moves[stop - front]
+        for way, damage in enumerate(damages):
+            outlook.signed[1 + WAYS * row + way] = 2.0 * sqrt(damage - min(damages))
+
+
 @routine
 def look_ahead(sight: Sight, memory: WaveMemory, weights: WaveWeights) -> None:
     percept, summary, moves = sight.percept, memory.outlook.summary, memory.outlook.moves
@@ -184,6 +208,7 @@ def look_ahead(sight: Sight, memory: WaveMemory, weights: WaveWeights) -> None:
         choose_aim(sight, memory, weights)
     memory.outlook.can_fire = percept.gun_heat <= weights.frame_skip * COOLING + HEAT_ROUNDING
     rate_moves(sight, memory)
+    add_signs(sight, memory.outlook)
     # The best aim's chance, and how safe the moves are. Roots and logs spread small values out.
     summary[0] = 2.0 * sqrt(memory.best_chance) - 1.0
     summary[1] = sqrt(maximum(min(moves[FIRST]), 0.0))

@@ -111,6 +111,9 @@ class Truth:
             "energy": target.energy,
             "mea_ahead": meas[int(direction < 0 and abs(lateral) < 1e-6)],
             "mea_behind": meas[int(direction > 0 or abs(lateral) >= 1e-6)],
+            "clockwise_velocity": lateral,
+            "clockwise_mea": meas[int(direction < 0)],
+            "anticlockwise_mea": meas[int(direction > 0)],
             "x": target.x / 800,
             "y": target.y / 600,
             "heading": target.heading,
@@ -165,6 +168,10 @@ def test_every_attribute_follows_from_the_true_state(seed):
                 f"wave_{number}_{key}" for key in ("arrival", "guess_factor", "power", "direction")
             )
             expected |= dict(zip(names, values, strict=True))
+            clockwise = 0 if aimed is None else own.history[aimed][3] * values[1]
+            expected[f"wave_{number}_front_factor"] = clockwise * np.sign(
+                expected["own_heading_sin"]
+            )
         bearing = math.atan2(tanks[1].x - tanks[0].x, tanks[1].y - tanks[0].y)
         expected |= {
             "distance": math.dist(tanks[0][:2], tanks[1][:2]),
@@ -172,6 +179,9 @@ def test_every_attribute_follows_from_the_true_state(seed):
             "enemy_gun_heat": tanks[1].gun_heat,
             "gun_bearing": wrap(bearing - tanks[0].gun_heading),
             "radar_bearing": wrap(bearing - tanks[0].radar_heading),
+            "side_bearing": (bearing - tanks[0].heading) % np.pi - np.pi / 2,
+            "wall_front": to_wall(tanks[0]._replace(velocity=1), 1),
+            "wall_rear": to_wall(tanks[0]._replace(velocity=1), -1),
             "scan_age": 0,
             "hit_rate": world.tanks[0].hits / max(world.tanks[0].shots, 1),
             "enemy_hit_rate": world.tanks[1].hits / max(world.tanks[1].shots, 1),

@@ -1,15 +1,10 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from commands import retro
 
 from retro_env.training.bench import rows
-from retro_env.training.cli.app import build
 from retro_env.training.robocode.install import NotInstalledError
-
-
-def retro(line):
-    return CliRunner().invoke(build(), line.split(), catch_exceptions=False).stdout
 
 
 def test_bots_lists_every_kind():

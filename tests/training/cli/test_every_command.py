@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from commands import retro
 from typer.main import get_command
-from typer.testing import CliRunner
 
 from retro_env.control.registry import entries
 from retro_env.training import cli
@@ -30,15 +30,7 @@ register_bot("sitter", Sitter, "Sits still.")
 """
 
 
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def retro(line):
-    result = CliRunner().invoke(build(), line.split(), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
+pytestmark = pytest.mark.usefixtures("elsewhere")
 
 
 def test_the_version():

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from commands import retro
 from typer.testing import CliRunner
 
 from retro_env.agents.guns.loading import load_gun
@@ -15,12 +16,6 @@ from retro_env.training.cli.app import build
 from retro_env.training.evolution.run import read_checkpoint
 
 SMALL = ["--genome", "Tree", "--height", "4", "--population", "6"]
-
-
-def retro(*words):
-    result = CliRunner().invoke(build(), list(map(str, words)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
 
 
 @pytest.fixture(scope="module")

@@ -5,25 +5,16 @@ import sys
 from pathlib import Path
 
 import pytest
+from commands import retro
 from PIL import Image
 from stable_baselines3 import PPO
-from typer.testing import CliRunner
 
-from retro_env.training.cli.app import build
 from retro_env.training.evaluation import suite
 
 TINY = "--steps 256 --envs 16 --n-steps 8 --max-ticks 40"
 
 
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-def retro(line):
-    result = CliRunner().invoke(build(), line.split(), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.stdout
+pytestmark = pytest.mark.usefixtures("elsewhere")
 
 
 def test_train_fills_a_new_folder_that_eval_and_ppo_open(tmp_path):

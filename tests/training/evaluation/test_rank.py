@@ -2,12 +2,11 @@ import json
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
+from commands import retro
 
 import retro_env
 from retro_env.agents.policies.shipped import shipped_policy
 from retro_env.training import rank, train
-from retro_env.training.cli.app import build
 from retro_env.training.evaluation import suite
 from retro_env.training.evaluation.results import BattleResult
 from retro_env.training.evaluation.scores import score
@@ -21,15 +20,11 @@ def short(monkeypatch, tmp_path):
     monkeypatch.setitem(suite.RULES, "rounds", 1)
 
 
-def retro(line):
-    return CliRunner().invoke(build(), line.split(), catch_exceptions=False).stdout
-
-
 def test_aps_is_the_mean_share_against_members_that_can_be_met_again():
     (row,) = rank("orbiter+linear")
     assert row.versions["suite"] == "retro-v1" and len(row.members) == 24
     assert row.aps == pytest.approx(100 * np.mean(list(row.members.values())))
-    assert [each.opponent for each in row.opponents] == ["rumble-test", "simplebot", "champion"]
+    assert [each.opponent for each in row.opponents] == ["rumble-test", *suite.STRONG_BOTS]
     seed = suite.schedule("retro-v1")["rumble-test"][5]
     name = f"rumble-{suite.member_met(seed)}"
     (battle,) = retro_env.play_battles("orbiter+linear", name, [seed], rounds=1)

@@ -19,9 +19,9 @@ BASELINES = (*suite.RANKED, *suite.HELD_OUT)
 COUNTS = ("ticks", "shots", "hits", "enemy_shots", "enemy_hits")
 
 
-def behaviour(name):
+def behaviour(name, opponent="simplebot"):
     """Any change to a bot, or to the rules, shows in the totals of a few rounds."""
-    results = play_battles(name, "simplebot", [1], rounds=6)[0]
+    results = play_battles(name, opponent, [1], rounds=6)[0]
     return [*(int(results[key]) for key in COUNTS), round(float(results["score"]), 3)]
 
 
@@ -29,6 +29,12 @@ def behaviour(name):
 def test_the_baselines_play_as_they_did_when_the_suite_was_pinned(name):
     pinned = json.loads(PINS.read_text())[suite.V0]
     assert behaviour(name) == pinned[name], "a changed baseline needs a new suite version"
+
+
+@pytest.mark.parametrize("name", suite.STRONG_BOTS)
+def test_the_strong_bots_play_as_they_did_when_the_suite_was_pinned(name):
+    pinned = json.loads(PINS.read_text())["strong bots"]
+    assert behaviour(name, "champion") == pinned[name], "a changed bot needs a new suite version"
 
 
 def population_play():
@@ -71,4 +77,5 @@ def test_opponents_count_alike_and_only_their_battles_vary():
 
 if __name__ == "__main__":
     pins = {suite.V0: {name: behaviour(name) for name in BASELINES}, suite.V1: population_play()}
+    pins["strong bots"] = {name: behaviour(name, "champion") for name in suite.STRONG_BOTS}
     write_json(PINS, pins)

@@ -21,7 +21,7 @@ from retro_env.training.rl.config import continued, make_config
         ({"layers": [1000, 1000]}, "too large"),
         ({"envs": 60_000, "n_steps": 60_000}, "envs times n_steps"),
         ({"hints": True, "actions": "raw"}, "Hints need"),
-        ({"sample": True, "actions": "raw"}, "can be sampled"),
+        ({"sample": True, "algo": "sac"}, "can be sampled"),
     ],
 )
 def test_a_bad_choice_is_named(choices, message):

@@ -21,10 +21,7 @@ SMALL = {
 }
 
 
-@pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("retro_env.training.rl.trainer.plot_curve", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("elsewhere", "no_curves")
 
 
 def test_the_python_example(capsys):

@@ -7,6 +7,7 @@ import time
 import numpy as np
 import pytest
 import torch
+from stable_baselines3 import PPO
 from stable_baselines3.common.utils import set_random_seed
 
 from retro_env import Bot
@@ -18,13 +19,11 @@ from retro_env.training.rl.train import Listener
 TINY = {"envs": 16, "n_steps": 8, "batch_size": 64, "layers": [8]}
 
 
-@pytest.fixture(autouse=True)
-def no_pictures(monkeypatch):
-    monkeypatch.setattr("retro_env.training.rl.trainer.plot_curve", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("no_curves")
 
 
 def test_the_defaults_learn_to_win(tmp_path):
-    (row,) = evaluate(train(tmp_path, steps=1_000_000).policy, battles=4)
+    (row,) = evaluate(train(tmp_path, steps=300_000).policy, battles=4)
     assert row.win_rate > 0.7
 
 
@@ -155,3 +154,12 @@ def test_a_bad_keyword_is_refused_before_anything_is_written(
     with pytest.raises((ValueError, TypeError, OSError), match=message):
         train(**keywords)
     assert not any(tmp_path.iterdir())
+
+
+def test_an_optimizer_state_of_another_shape_is_refused(tmp_path):
+    run = train(tmp_path, algo="ppo", steps=128, **TINY)
+    model = PPO.load(run.checkpoint)
+    next(iter(model.policy.optimizer.state.values()))["exp_avg"] = torch.zeros(1, 1)
+    run.save(model, run.read_progress())
+    with pytest.raises(ValueError, match="damaged or does not fit: its optimizer's state"):
+        train(tmp_path, resume=True, steps=1000)

@@ -48,4 +48,4 @@ def test_past_selves_never_crowd_out_a_lone_baseline():
     league = League(["walls"], constant(0))
     league.add_snapshot(1, constant(0))
     steps = league.weights(board) * board.lengths
-    assert steps[1:].sum() / steps.sum() == pytest.approx(0.2)
+    assert steps[1:].sum() / steps.sum() == pytest.approx(1 / 3)

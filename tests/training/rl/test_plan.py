@@ -20,8 +20,7 @@ MATCH = {"battles": 2, "rounds": 1}
 
 
 @pytest.fixture(autouse=True)
-def elsewhere(tmp_path, monkeypatch):
-    monkeypatch.setattr("retro_env.training.rl.trainer.plot_curve", lambda *_: None)
+def at_home(tmp_path, monkeypatch, no_curves):
     (tmp_path / "home").mkdir()
     monkeypatch.chdir(tmp_path / "home")
 

@@ -193,8 +193,9 @@ def test_threads_do_not_change_the_result(algo, tmp_path):
     np.testing.assert_equal(one.arrays(), two.arrays())
 
 
-def test_every_tensor_follows_the_device():
-    model = scrambled()
+@pytest.mark.parametrize("actions", ["tactical", "raw"])
+def test_every_tensor_follows_the_device(actions):
+    model = scrambled(actions=actions)
     targets, policy = stepped(model.env, 50)["enemy"], model.policy.to("meta")
     observations = torch.as_tensor(model.env.reset(), device="meta")
     actions, *_ = policy(observations)
@@ -212,6 +213,8 @@ def test_every_tensor_follows_the_device():
         ({"threads": 0}, "threads must be"),
         ({"algo": "wave-ppo", "radar": "manual"}, "for those use ppo"),
         ({"algo": "wave-ppo", "opponent": "self"}, "for those use ppo"),
+        ({"algo": "wave-ppo", "actions": "raw", "attributes": "targeting"}, "attributes own_x"),
+        ({"actions": "raw", "layers": [1000]}, "these layers are too large"),
     ],
 )
 def test_what_cannot_run_is_refused_before_anything_is_written(choices, message, tmp_path):
@@ -225,7 +228,7 @@ def test_what_cannot_run_is_refused_before_anything_is_written(choices, message,
     [
         {"hints": True},
         {"attributes": "perceptual"},
-        {"actions": "raw"},
+        {"actions": "raw", "attributes": "targeting"},
         {"radar": "manual"},
         {"opponent": ["self"]},
         {"env": "RetroAim-v0"},

@@ -67,7 +67,7 @@ def train(
         Option(
             "--sample/--greedy",
             help="Whether the trained policy draws its actions or takes the likeliest.",
-            show_default="PPO draws tactical and dodging actions",
+            show_default="wave-ppo draws, and so does PPO with tactical or dodging actions",
         ),
     ] = None,
     battles: Annotated[
@@ -109,7 +109,9 @@ def train(
     ] = None,
     episode: Annotated[str | None, _setting("round or battle.", "round")] = None,
     rounds: Annotated[int | None, _setting("Rounds in a battle.", "35; 12 in a league")] = None,
-    frame_skip: Annotated[int | None, _setting("Ticks in a step.", "1; wave-ppo 2, SAC 8")] = None,
+    frame_skip: Annotated[
+        int | None, _setting("Ticks in a step.", "1; wave-ppo 2, raw 3; SAC 8")
+    ] = None,
     max_ticks: Annotated[int | None, _setting("A round's time limit.", "10000")] = None,
     width: Annotated[
         str | None, _setting("The field's width, or a range like 600,1200.", "800", "NUMBER")
@@ -160,6 +162,7 @@ def train(
 
     Examples:
       retro train --minutes 1 --out runs/first
+      retro train --actions raw --opponent rumble --minutes 5
       retro train --resume --out runs/first --minutes 5
       retro train --start runs/first --opponent simplebot --steps 10000000
     """

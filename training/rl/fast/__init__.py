@@ -1,1 +1,1 @@
-"""A policy and a rollout buffer that make SB3's PPO faster without changing its maths."""
+"""A policy, a rollout buffer and a PPO that are faster than SB3's, with the same maths."""

@@ -3,7 +3,7 @@
 Matrices hold a column for each sample, and the batch is a multiple of F32_LANES.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise, starmap
 from typing import Any
 
@@ -13,7 +13,6 @@ from torch import Tensor
 
 from retro_env.jit.records import Array
 from retro_env.training.rl.fast import kernels
-from retro_env.training.rl.fast.threads import Beside
 
 
 class Scratch:
@@ -115,27 +114,20 @@ class Network(torch.autograd.Function):
         return None, None, *ctx.kept.pop().differentiate(gradient.T)
 
 
-class ActorCritic(torch.autograd.Function):
-    """Values, and the log-probability and entropy summed over the heads by their `relevance`.
-
-    The critic's pass may still be under way, and its gradients are also found `beside` the actor's.
-    """
+class Choices(torch.autograd.Function):
+    """The log-probability and the entropy, summed over the heads by their `relevance`."""
 
     @staticmethod
-    def forward(
-        ctx: Any, beside: Beside, critic: Callable[[], Pass], actor: Any, *parameters: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(ctx: Any, actor: Any, *parameters: Tensor) -> tuple[Tensor, Tensor]:
         _, heads, actions, relevance, anchor = actor
         results = heads.log_probs(actions), heads.entropies(anchor)
         log_prob, entropy = (torch.from_numpy((result * relevance).sum(0)) for result in results)
-        valuing = critic()
-        ctx.kept = [(beside, valuing, actor)]
-        return valuing.outputs.T, log_prob, entropy
+        ctx.kept = [actor]
+        return log_prob, entropy
 
     @staticmethod
-    def backward(ctx: Any, by_value: Tensor, *upstream: Tensor) -> tuple[Tensor | None, ...]:
-        beside, valuing, (run, heads, actions, relevance, _) = ctx.kept.pop()
-        critic_gradients = beside(valuing.differentiate, by_value.T)
+    def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor | None, ...]:
+        run, heads, actions, relevance, _ = ctx.kept.pop()
         by_log_prob, by_entropy = (
             np.ascontiguousarray(gradient.numpy() * relevance) for gradient in upstream
         )
@@ -145,4 +137,4 @@ class ActorCritic(torch.autograd.Function):
         )
         gradients = run.differentiate(heads.logits)
         heads.finish()
-        return None, None, None, *gradients, *critic_gradients()
+        return None, *gradients

@@ -48,6 +48,12 @@ class Batch(NamedTuple):
         return cls._make([*tensors, sizes.tolist()])
 
 
+def linear_of(weight: Tensor, bias: Tensor) -> nn.Linear:
+    layer = nn.Linear(weight.shape[1], len(bias), device="meta")  # which draws no numbers
+    layer.weight, layer.bias = nn.Parameter(weight), nn.Parameter(bias)
+    return layer
+
+
 class PacedLinear(nn.Linear):
     """A layer that gives `logits`, and then `gains`, which learn faster."""
 
@@ -63,10 +69,7 @@ class PacedLinear(nn.Linear):
 
     def plain(self) -> nn.Linear:
         """The same function as an ordinary layer."""
-        layer = nn.Linear(self.in_features, self.out_features, device="meta")  # draws no numbers
-        layer.weight = nn.Parameter(self.weight * self.pace[:, None])
-        layer.bias = nn.Parameter(self.bias * self.pace)
-        return layer
+        return linear_of(self.weight * self.pace[:, None], self.bias * self.pace)
 
 
 class Tally(torch.autograd.Function):
