@@ -3,8 +3,8 @@
 from typing import Any
 
 import torch
-from stable_baselines3.common.distributions import DiagGaussianDistribution
 from torch import Tensor, nn
+from torch.distributions import Independent, Normal
 
 from retro_env.spaces.actions import GUN_REACH
 from retro_env.training.rl.config import GUN_UNITS
@@ -54,13 +54,15 @@ class RawWavePolicy(ForecastingPolicy):
         turns = self.gun_turns(inputs)[:, None] / self._reach
         return torch.cat([drawn, turns], 1)[:, IN_ORDER], log_probs
 
-    def _distribution(self, means: Tensor) -> DiagGaussianDistribution:
-        return DiagGaussianDistribution(len(EXPLORED)).proba_distribution(means, self.log_std)
+    def _distribution(self, means: Tensor) -> Independent:
+        """Unchecked, since a check would wait for the device."""
+        normal = Normal(means, self.log_std.exp(), validate_args=False)
+        return Independent(normal, 1, validate_args=False)
 
     def evaluate_actions(self, obs: Tensor, actions: Tensor) -> tuple[Tensor, ...]:
         inputs = self.inputs(obs)
         normal = self._distribution(self.actor(inputs))
-        return self.critic(inputs), normal.log_prob(actions[:, EXPLORED]), normal.entropy()  # type: ignore[return-value]
+        return self.critic(inputs), normal.log_prob(actions[:, EXPLORED]), normal.entropy()
 
     def deviations(self) -> Tensor:
         """Of the noise on each value of an action."""
