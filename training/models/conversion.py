@@ -156,7 +156,7 @@ def policy_of(
     forecasters = own.forecaster_arrays() if has_wave_memory(network) else {}
     if forecasters:
         ends = np.full(len(own.centre), MAX_MAGNITUDE)  # its outlook has no fixed range
-        scaling = Scaling(ends / ends, 0 * ends, -ends, ends)
+        scaling = Scaling(np.ones_like(ends), np.zeros_like(ends), -ends, ends)
     if isinstance(network, BasePolicy) and hasattr(own, "centre"):
         scaling = scaling.normalised(own.centre.numpy(force=True), own.spread.numpy(force=True))
     layers.biases[0] += layers.weights[0] @ scaling.shift

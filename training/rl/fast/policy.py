@@ -109,7 +109,7 @@ class FastPolicy(ActorCriticPolicy):
     def predict_values(self, obs: Any) -> Tensor:
         if not self._is_fast(obs):
             return super().predict_values(obs)
-        inputs, scratch = self._inputs(obs), self._scratch
+        inputs = self._inputs(obs)
         if torch.is_grad_enabled():
-            return Network.apply(scratch, inputs, *self.critic)[: len(obs)]
-        return Pass(inputs, self.critic, scratch).finish().T[: len(obs)]
+            return Network.apply(self._scratch, inputs, *self.critic)[: len(obs)]
+        return Pass(inputs, self.critic, self._scratch).finish().T[: len(obs)]
