@@ -1,11 +1,11 @@
 """A native Stable-Baselines3 VecEnv. Importing this imports torch."""
 
+import operator
 import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 from stable_baselines3.common import env_util
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env import VecEnv
@@ -25,6 +25,8 @@ from retro_env.jit.records import Array, fields_of
 QUIET_INFO = {**dict.fromkeys(COMPONENTS, 0.0), "TimeLimit.truncated": False}
 COMPONENT_COUNT = len(COMPONENTS)
 RESULT_FIELDS = tuple(fields_of(Result))
+shown_results = operator.itemgetter(*map(RESULT_FIELDS.index, RESULTS))
+episode_totals = operator.itemgetter(*map(RESULT_FIELDS.index, ("episode_return", "steps")))
 
 
 class RetroVecEnv(ArenaInterface, VecEnv):
@@ -95,10 +97,11 @@ class RetroVecEnv(ArenaInterface, VecEnv):
         with arena.lock:
             observations, ended = arena.step()
             infos: list[dict[str, Any]] = list(map(dict.copy, self._quiet))
-            components = arena.components.ravel()
-            (places,) = components.astype(bool).nonzero()
-            for place, value in zip(places.tolist(), components[places].tolist(), strict=False):
-                infos[place // COMPONENT_COUNT][COMPONENTS[place % COMPONENT_COUNT]] = value
+            rewards, dones, scored = arena.summarise()
+            numbers = arena.numbers[self.num_envs :]
+            for place in scored:
+                info = infos[place // COMPONENT_COUNT]
+                info[COMPONENTS[place % COMPONENT_COUNT]] = numbers[place]
             if self._per_shot:
                 reports = (
                     arena.shot_reports["shot"].tolist(),
@@ -106,22 +109,21 @@ class RetroVecEnv(ArenaInterface, VecEnv):
                 )
                 for info, shot, hit_shots in zip(infos, *reports, strict=True):
                     info["shot"], info["hit_shots"] = shot, hit_shots
-            dones = arena.terminated | arena.truncated
             if ended:
                 for index in dones.nonzero()[0].tolist():
                     self._add_result(infos[index], index)
             if self.render_mode == "human":
                 self._draw()
-            return observations, arena.rewards.astype(np.float32), dones, infos
+            return observations, rewards, dones, infos
 
     def _add_result(self, info: dict[str, Any], index: int) -> None:
-        result = dict(zip(RESULT_FIELDS, self.arena.results.item(index), strict=True))
-        info.update({name: result[name] for name in RESULTS})
+        result = self.arena.results.item(index)
+        info.update(zip(RESULTS, shown_results(result), strict=False))
         info["terminal_observation"] = self.arena.final_observations[index].copy()
         info["TimeLimit.truncated"] = not self.arena.terminated.item(index)
-        info["is_success"] = result["outcome"] > 0
-        seconds = time.time() - self._start
-        info["episode"] = {"r": result["episode_return"], "l": result["steps"], "t": seconds}
+        info["is_success"] = info["outcome"] > 0
+        episode_return, steps = episode_totals(result)
+        info["episode"] = {"r": episode_return, "l": steps, "t": time.time() - self._start}
 
     def close(self) -> None:
         self._shut()

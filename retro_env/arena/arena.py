@@ -12,6 +12,7 @@ from gymnasium.error import ResetNeeded
 from retro_env.arena import state
 from retro_env.arena.entry import run, serve
 from retro_env.arena.opponents import Opponents
+from retro_env.arena.outputs import summarise
 from retro_env.arena.rewards import reward_fields
 from retro_env.arena.scenarios import Options, checked_options
 from retro_env.arena.settings import Settings, whole_number
@@ -103,6 +104,7 @@ class Arena:
         """Make all that holds an address."""
         settings, open_seats = self.settings, self._options["open_seats"]
         self.lock, self._busy = threading.RLock(), False
+        self.rows = self.duels * max(open_seats, 1)
         self._shape = open_seats * self.duels, len(settings.observed)
         self.action_space = settings.mode.space(settings.radar)
         self._allocate()
@@ -133,10 +135,6 @@ class Arena:
             self._helpers = Helpers(helper, batch.threads - 1, keep=(batch, self._arrays))
             weakref.finalize(self, self._helpers.close)
 
-    @property
-    def rows(self) -> int:
-        return self.duels * max(self._options["open_seats"], 1)
-
     def _allocate(self) -> None:
         settings, rows = self.settings, self.rows
         # The last block reads the rows of all its lanes.
@@ -155,11 +153,13 @@ class Arena:
         self._arrays = {
             **{name: getattr(self, name) for name in shared.split()},
             "shot_reports": self.shot_reports,
+            "scored": np.zeros(self.components.size, int),
             "envs": self.envs.rows,
             "action_choices": np.tile(settings.mode.choices_with(settings.radar), rows) * 1.0,
             "restart": np.zeros(self.duels, bool),
             "chunks": aligned_bytes(-(-self.duels // CHUNK), Chunk.dtype.itemsize),
         }
+        self._scored = self._arrays["scored"].data
 
     def _list_seats(self) -> None:
         for index, bots in enumerate(self.seats):
@@ -245,9 +245,8 @@ class Arena:
 
     def set_actions(self, actions: Any, shape: tuple[int, ...], rows: Any = ...) -> None:
         usual = type(actions) is np.ndarray and actions.shape == shape
-        if not (
-            usual and actions.dtype is self.action_space.dtype
-        ):  # the call would cost a step 3%
+        # The full check would cost a single env's step 3%.
+        if not (usual and actions.dtype.kind in "if"):
             actions = as_numbers(actions, shape, self.action_space)
         self.actions[rows] = actions
 
@@ -268,6 +267,11 @@ class Arena:
             for bots in self._fallible:
                 bots.raise_failure()
         return observations, status
+
+    def summarise(self) -> tuple[Array, Array, Sequence[int]]:
+        """The step's rewards as float32, its dones, and where `components` is not 0, if flat."""
+        rewards, dones = np.empty(self.rows, np.float32), np.empty(self.rows, bool)
+        return rewards, dones, self._scored[: summarise(self._location, rewards, dones)]
 
     def _run_with_python(self, task: int, observations: Array) -> int:
         self._refuse_if_busy()

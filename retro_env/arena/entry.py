@@ -52,8 +52,9 @@ def run(location: int, task: int, observations: Array, helper: int) -> int:
     batch.task, batch.observations = task, observations.ctypes.data
     if batch.threads > 1:
         return share_out(batch)
+    batch.backwards = not batch.backwards  # to start with the duels that are still in cache
     for number in range(batch.chunk_count):
-        status |= step_chunk(batch, number)
+        status |= step_chunk(batch, batch.chunk_count - 1 - number if batch.backwards else number)
     return status
 
 

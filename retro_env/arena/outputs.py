@@ -11,13 +11,15 @@ from retro_env.arena.state import (
     RewardTerms,
     ScoreComponents,
     ShotReport,
+    batch_at,
     env_of,
 )
 from retro_env.control.program import mind_of
 from retro_env.jit.annotations import Block
 from retro_env.jit.blocks import at_lane, lanes_where
-from retro_env.jit.decorators import kernel, routine
+from retro_env.jit.decorators import kernel, routine, short_entry
 from retro_env.jit.memory import array_at, viewer, wipe
+from retro_env.jit.records import Array
 from retro_env.sim.percept import MAX_EVENTS
 from retro_env.sim.tick import round_over
 
@@ -178,3 +180,22 @@ def close_step(batch: BatchState, first: int, env: Block[EnvState]) -> None:
         write_reward(batch, first + lane)
     for lane in lanes_where(env, batch.per_shot & (not env.over)):
         report_shots(batch, first + lane)
+
+
+@short_entry
+def summarise(location: int, rewards: Array, dones: Array) -> int:
+    """Fill in both, and list the components that are not 0 in `scored`. Returns how many.
+
+    NumPy would take six calls for this, each of which finds the processor's caches cold.
+    """
+    batch, rows, count = batch_at(location), len(rewards), 0
+    exact, size = array_at(batch.rewards, rows, np.float64), rows * COMPONENT_BYTES // 8
+    terminated = array_at(batch.terminated, rows, np.bool_)
+    truncated = array_at(batch.truncated, rows, np.bool_)
+    for row in range(rows):
+        rewards[row], dones[row] = exact[row], terminated[row] | truncated[row]
+    scored = array_at(batch.scored, size, np.int64)
+    for place, component in enumerate(array_at(batch.components, size, np.float64)):
+        if component:
+            scored[count], count = place, count + 1
+    return count

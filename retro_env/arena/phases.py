@@ -93,7 +93,8 @@ def sense(batch: BatchState, block: int, duels: int) -> int:
     for side in range(2):
         seat = batch.seats[side]
         sight, waves = masked(sights_of(seat, block), mask_of(duels)), minds_of(seat, block).waves
-        perceive(envs_of(batch, block).world, side, sight.percept)
+        # Duels that stand still are only told again what they know, so this needs no mask.
+        perceive(envs_of(batch, block).world, side, sights_of(seat, block).percept)
         locate(sight)
         if anywhere(sight, waves):
             follow_waves(masked(sight, waves))

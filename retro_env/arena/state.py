@@ -145,10 +145,12 @@ class BatchState(Record):
     terminated: int
     truncated: int
     components: int
+    scored: int  # for `summarise`
     results: int
     shot_reports: int
     chunks: int  # a cache line each
     chunk_count: int
+    backwards: bool  # the order in which one thread took the chunks last time
     threads: int
     decoder: Decoder
     seat_count: int

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from retro_env.jit.block_records import BlockRecord
+from retro_env.jit.decorators import kernel
 from retro_env.jit.random import Random
 from retro_env.jit.records import Record, array, f32
 from retro_env.sim.state import CommandRecord
@@ -15,6 +16,7 @@ STEERS, AIMS, RAW = 1, 2, 4
 OVERRIDES = {"tactical": STEERS | AIMS, "raw": RAW, "aim": AIMS, "dodge": STEERS}
 # A pilot in Python must be called before its next command, or before anything else happens.
 NOT_WAITING, BEFORE_COMMAND, AT_ONCE = range(3)
+MAX_UPCOMING = 16
 
 
 class Shot(BlockRecord):
@@ -97,8 +99,9 @@ class Mind(BlockRecord):
         dodges: The GuessFactors that a surfer avoids, for pictures.
         duel, program, memory, overrides, power, prepares, watchful, waves, locks_radar:
             Copied from the bot, for the step's own use. Parts leave these alone.
-        aimed_heading, aimed_power, lead, radar_side, waiting, failed:
-            The step's own notes on the gun, the radar and users' code. Parts leave these alone.
+        aimed_heading, aimed_power, lead, radar_side, waiting, failed, upcoming, upcoming_count:
+            The step's own notes on the gun, the radar, users' code and what to prefetch. Parts
+            leave these alone.
     """
 
     command: CommandRecord
@@ -122,5 +125,15 @@ class Mind(BlockRecord):
     wants_hints: bool
     waiting: int  # for a pilot in Python
     failed: bool  # a user's compiled function has raised an exception
+    upcoming_count: int
+    upcoming: list[int] = array(int, MAX_UPCOMING)
     hints: Hints
     dodges: list[Dodge] = array(Dodge, SURFED_WAVES)
+
+
+@kernel
+def prefetch_next_tick(mind: Mind, address: int) -> None:
+    """Those of a whole block are fetched together, so that its duels wait for them only once."""
+    if mind.upcoming_count < MAX_UPCOMING:
+        mind.upcoming[mind.upcoming_count] = address
+        mind.upcoming_count += 1

@@ -122,6 +122,11 @@ def run_parts(seat: Seat, slot: int, sight: Block[Sight], mind: Block[Mind]) -> 
 @kernel
 def think(seat: Seat, sight: Block[Sight], mind: Block[Mind]) -> None:
     """Run the parts on a new percept."""
+    for lane in lanes_where(mind, mind.upcoming_count > 0):
+        each = at_lane(mind, lane)
+        for index in range(each.upcoming_count):
+            prefetch(each.upcoming[index])
+        each.upcoming_count = 0
     run_parts(seat, MOVEMENT, sight, mind)
     if anywhere(mind, mind.course.direction != 0.0):
         steer(sight, masked(mind.command, mind.course.direction != 0.0), mind.course)

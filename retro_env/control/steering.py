@@ -2,7 +2,7 @@
 
 from retro_env.control.mind import Course, Mind
 from retro_env.jit.annotations import Floats, MaybeBlock
-from retro_env.jit.arithmetic import clamp, copysign, fma, sqrt
+from retro_env.jit.arithmetic import clamp, copysign, fma, sqrt, times_sign
 from retro_env.jit.decorators import kernel, routine
 from retro_env.sight.state import Sight
 from retro_env.sight.walls import smooth
@@ -41,6 +41,12 @@ def orbit_course(
 
 
 @kernel
+def seen_from(dx: Floats, dy: Floats, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """How far (x, y) points ahead of a heading, and to its right."""
+    return fma(dx, x, dy * y), fma(x, dy, -y * dx)
+
+
+@kernel
 def gear_and_turn(
     dx: Floats, dy: Floats, course_x: Floats, course_y: Floats
 ) -> tuple[Floats, Floats]:
@@ -48,8 +54,8 @@ def gear_and_turn(
 
     The turn is given as its sine, which is within 0.5% of any that a tick allows.
     """
-    gear = copysign(1.0, fma(dx, course_x, dy * course_y))
-    return gear, gear * fma(course_x, dy, -course_y * dx)
+    ahead, aside = seen_from(dx, dy, course_x, course_y)
+    return copysign(1.0, ahead), times_sign(aside, ahead)
 
 
 @kernel

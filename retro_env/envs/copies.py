@@ -11,13 +11,17 @@ import numpy as np
 
 from retro_env.jit.records import Array
 
-BATCH_BYTES, MAX_BATCH = 1 << 19, 32
+BATCH_BYTES = 1 << 16  # glibc would hand a larger one back to the system, and fault it in again
+MAX_BATCH = 32
 
 
 def dictionaries(columns: dict[str, Array], **shared: Any) -> Iterator[dict[str, Any]]:
     """One for each row of the columns."""
+    template = dict.fromkeys(columns) | shared
     for row in zip(*columns.values(), strict=True):
-        yield dict(zip(columns, row, strict=True), **shared)
+        dictionary = template.copy()
+        dictionary.update(zip(columns, row))  # noqa: B905, since the keyword doubles its cost
+        yield dictionary
 
 
 class Copier:

@@ -48,7 +48,7 @@ def reset_rows(arena: Arena, seeds: Sequence[Any], mask: Array, options: Any) ->
 
 def split_outputs(masks: dict[str, Array], stack: Array) -> Iterator[tuple[Any, ...]]:
     outputs = stack[:, 0]
-    components = dict(zip(COMPONENTS, np.moveaxis(outputs["components"], 2, 0), strict=True))
+    components = dict(zip(COMPONENTS, outputs["components"].transpose(2, 0, 1), strict=True))
     arrays = outputs["rewards"], outputs["terminated"], outputs["truncated"]
     return zip(*arrays, dictionaries(components, **masks), strict=True)
 

@@ -6,10 +6,11 @@ Every operation is exactly rounded, so results do not depend on the processor or
 from collections.abc import Callable
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from retro_env.jit.lane_types import LanesType, call_llvm, common_type, compare, convert
+from retro_env.jit.lane_types import LanesType, call_llvm, common_type, compare, convert, item_of
 
 
 def _elementwise(build: Callable[..., Any], *kinds: Any, real: bool = False) -> Any:
@@ -95,6 +96,20 @@ def ceil(typing: Any, value: Any) -> Any:
 @intrinsic
 def copysign(typing: Any, size: Any, sign: Any) -> Any:
     return _llvm("copysign", size, sign)
+
+
+@intrinsic
+def times_sign(typing: Any, value: Any, sign: Any) -> Any:
+    """`value * copysign(1, sign)`, without the wait for a multiplication."""
+    result = common_type(value, sign, types.float64)
+    word = ir.IntType(item_of(result).bitwidth)
+    words = ir.VectorType(word, result.width) if isinstance(result, LanesType) else word
+
+    def build(builder: Any, value: Any, sign: Any) -> Any:
+        top_bit = builder.and_(builder.bitcast(sign, words), words(1 << word.width - 1))
+        return builder.bitcast(builder.xor(builder.bitcast(value, words), top_bit), value.type)
+
+    return _elementwise(build, value, sign, real=True)
 
 
 @intrinsic

@@ -56,6 +56,14 @@ def shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(INDEX, len(order))(order))
 
 
+def _whole_to_float(builder: Any, value: Any, target: Any) -> Any:
+    """Exact below 2**51, as a float's last bits. AVX2 would convert each lane on its own."""
+    doubles = ir.VectorType(ir.DoubleType(), target.count)
+    bias = doubles(1.5 * 2.0**52)
+    biased = builder.add(value, builder.bitcast(bias, value.type))
+    return builder.fptrunc(builder.fsub(builder.bitcast(biased, doubles), bias), target)
+
+
 def convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> Any:
     """Scalars and narrower lanes are repeated to fill the wanted ones."""
     if not isinstance(wanted, LanesType):
@@ -72,7 +80,7 @@ def convert(context: Any, builder: Any, value: Any, kind: Any, wanted: Any) -> A
     elif wanted.item == types.boolean:
         value = compare(builder, "!=", value, value.type(None))
     elif kind.item == types.int64:
-        value = builder.sitofp(value, target)
+        value = _whole_to_float(builder, value, target)
     elif wanted.item == types.int64:
         value = builder.fptosi(value, target)
     else:

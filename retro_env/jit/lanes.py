@@ -139,6 +139,18 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def load_some(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """Of the float32 lanes that `load` would give, only a run that a constant tuple lists."""
+    kind = LanesType(len(lanes))
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        start = builder.add(args[1], builder.extract_value(args[2], 0))
+        return builder.load(_locate(context, builder, array, args[0], start, kind.width), align=1)
+
+    return (kind(array, types.int64, lanes), emit) if array.dtype == types.float32 else None
+
+
+@intrinsic
 def squared_gaps(typing: Any, points: Any, index: Any, query: Any) -> Any:
     """The squared distances of F32_LANES points of bytes from a tuple of numbers from 0 to 255.
 

@@ -143,7 +143,10 @@ def assign(typing: Any, target: Any, source: Any) -> Any:
 
 @intrinsic
 def prefetch(typing: Any, place: Any) -> Any:
-    """Start to load an address, or the start of each of some gathered records."""
+    """Start to load an address, or the start of each of some gathered records.
+
+    It goes to the second level of cache, where more loads can be under way at once.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         flag = ir.IntType(32)
@@ -153,7 +156,7 @@ def prefetch(typing: Any, place: Any) -> Any:
         for pointer in (
             cgutils.unpack_tuple(builder, args[0]) if many else [builder.inttoptr(args[0], POINTER)]
         ):
-            builder.call(function, [pointer, flag(0), flag(3), flag(1)])
+            builder.call(function, [pointer, flag(0), flag(2), flag(1)])
 
     return types.void(place), emit
 

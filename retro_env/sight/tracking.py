@@ -147,8 +147,8 @@ def launch(
 def follow_waves(sight: Block[Sight]) -> None:
     """The rest of sensing, after `locate`: the enemy's fire and both tanks' waves."""
     for track in (sight.enemy, sight.own):  # the logs are too large to stay in cache
-        prefetch(wave_of(track, track.in_flight + 1))
-        prefetch(wave_of(track, track.in_flight + 2))
+        for offset in range(3):
+            prefetch(wave_of(track, track.in_flight + offset))
         prefetch(wave_of(track, sight.percept.tick))
     detect_fire(sight)
     launch(sight, sight.enemy, sight.percept.me, sight.percept.enemy)

@@ -7,7 +7,7 @@ import math
 import numbers
 
 from retro_env.jit.annotations import Floats
-from retro_env.jit.arithmetic import clamp, maximum
+from retro_env.jit.arithmetic import clamp, fma, maximum
 from retro_env.jit.decorators import kernel
 
 MIN_FIELD, MAX_FIELD = 400, 5000
@@ -84,5 +84,5 @@ def accelerate(velocity: Floats, goal: Floats) -> Floats:
 
     A tank gains 1 a tick and brakes by 2; a tick in which it reverses is shared between the two.
     """
-    most = clamp(1.0 + velocity * 0.5, velocity + 1.0, velocity + 2.0)
+    most = clamp(fma(velocity, 0.5, 1.0), velocity + 1.0, velocity + 2.0)
     return clamp(goal, velocity - 2.0, most)

@@ -4,7 +4,7 @@ import math
 
 from retro_env.jit.annotations import Block, Floats, Lanes, MaybeBlock
 from retro_env.jit.arithmetic import ceil, clamp, maximum, minimum, rint, sqrt, where
-from retro_env.jit.blocks import at_lane, lanes_where
+from retro_env.jit.blocks import anywhere, at_lane, lanes_where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import bits
 from retro_env.jit.trig import QUARTER_TURN, absolute, heading_of, relative, sincos
@@ -37,8 +37,11 @@ def turn(world: Block[World], tank: Block[Tank], command: Block[CommandRecord]) 
     )
     heading = body.heading + body_turn
     compass_point = rint(heading * (1.0 / QUARTER_TURN)) * QUARTER_TURN
-    snaps = (abs(heading - compass_point) < NEAR) & (body_turn == tank.turn) & (body_turn != 0.0)
-    heading = absolute(where(snaps, compass_point, heading))
+    close = abs(heading - compass_point) < NEAR
+    if bits(close):
+        snaps = close & (body_turn == tank.turn) & (body_turn != 0.0)
+        heading = where(snaps, compass_point, heading)
+    heading = absolute(heading)
     gun_heading = absolute(tank.gun_heading + gun_turn)
     radar_heading = absolute(tank.radar_heading + tank.radar_sweep)
     tank.moved = (
@@ -64,18 +67,25 @@ def next_velocity(velocity: Floats, distance: Floats, max_speed: Floats) -> Floa
 
 
 @kernel
-def drive(tank: Block[Tank], max_speed: Lanes) -> None:
-    body, distance = tank.body, tank.distance
-    velocity = next_velocity(body.velocity, distance, max_speed)
-    # The engine's bookkeeping, which a disabled tank coasts on.
+def note_overshoot(tank: Block[Tank], velocity: Lanes) -> None:
+    """The engine's bookkeeping, which a disabled tank coasts on."""
     speed = abs(velocity)
     stopped = (speed < NEAR) & tank.overshooting
-    distance = where(stopped, 0.0, distance)
+    distance = where(stopped, 0.0, tank.distance)
     braking = maximum(speed - 2.0, 0.0) + maximum(speed - 4.0, 0.0) + maximum(speed - 6.0, 0.0)
     onward = distance * velocity >= 0.0
     still_over = tank.overshooting & (not stopped) & (not onward)
     tank.overshooting = still_over | (onward & (braking > abs(distance)))
-    tank.distance = distance - velocity
+    tank.distance = distance
+
+
+@kernel
+def drive(tank: Block[Tank], max_speed: Lanes) -> None:
+    body = tank.body
+    velocity = next_velocity(body.velocity, tank.distance, max_speed)
+    if anywhere(tank, tank.overshooting | (abs(tank.distance) < FULL_SPEED_DISTANCE)):
+        note_overshoot(tank, velocity)
+    tank.distance -= velocity
     body.velocity = velocity
     body.x += velocity * body.dx
     body.y += velocity * body.dy

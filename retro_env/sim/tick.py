@@ -3,7 +3,6 @@
 import math
 
 from retro_env.jit.annotations import Block, Bools, MaybeBlock
-from retro_env.jit.arithmetic import where
 from retro_env.jit.blocks import anywhere, at_lane, lanes_where, masked
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.memory import assign, clear
@@ -50,8 +49,8 @@ def take_command(world: Block[World], index: int, command: Block[CommandRecord])
     tank = world.tanks[index]
     able = tank.body.energy > 0.0
     tank.event_count = 0
-    tank.distance = where(able, command.distance, tank.distance)
-    tank.turn = where(able, command.turn, tank.turn)
+    obeying = masked(tank, able)
+    obeying.distance, obeying.turn = command.distance, command.turn
     for lane in lanes_where(world, able & (command.fire > 0.0) & (tank.gun_heat == 0.0)):
         fire(at_lane(world, lane), index, at_lane(command, lane).fire)
 

@@ -65,6 +65,11 @@ CASES["functions"] = [
     *("minimum(whole, other_whole)", "clamp(whole, -2, 4)", "clamp(other_real, 0, 1.5)"),
     *("where(mask, real, whole)", "where(whole, 1, 2)", "fma(real, 2.0, other_real)"),
     *("polynomial(other_real, (1.0, 2.0, 0.5))", "to_f32(whole)", "to_f32(real)"),
+    *(
+        "times_sign(other_real, -whole)",
+        "times_sign(other_real, real)",
+        "times_sign(2, to_f32(real))",
+    ),
 ]
 NUMPY = vars(np) | {
     "operator": operator,
@@ -72,6 +77,7 @@ NUMPY = vars(np) | {
     "fma": lambda a, b, c: a * b + c,
     "polynomial": np.polynomial.polynomial.polyval,
     "to_f32": np.float32,
+    "times_sign": lambda value, sign: value * np.copysign(1, sign),
 }
 
 
@@ -142,3 +148,13 @@ def test_picked_lanes_and_their_greatest():
     values, out = np.cos(np.arange(1, F32_LANES + 1, dtype=np.float32)), np.zeros(4, np.float32)
     assert pick(values, out) == values[6]
     np.testing.assert_array_equal(out, values[[15, 0, 0, 6]])
+
+
+def test_a_run_of_lanes_is_loaded_alone():
+    @numba.njit
+    def take(values, out):
+        lanes.store(out, 0, lanes.load_some(values, 2, (4, 5, 6)))
+
+    out = np.zeros(4, np.float32)
+    take(np.arange(9, dtype=np.float32), out)
+    assert out.tolist() == [6, 7, 8, 0]
