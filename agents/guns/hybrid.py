@@ -5,7 +5,6 @@ from retro_env.agents.guns.evolved import PERCEPTUAL_STATEFUL
 from retro_env.agents.guns.evolved.aim import aim
 from retro_env.agents.guns.evolved.decoding import DecodedGenome
 from retro_env.agents.guns.power import POWER_RULE
-from retro_env.agents.neighbours.visits import learn
 from retro_env.control.bot import Gun, Part
 from retro_env.control.mind import Mind
 from retro_env.jit.records import Record, new
@@ -20,9 +19,7 @@ class Both(Record):
 
 
 def hybrid(sight: Sight, mind: Mind, memory: knn.Memory, both: Both) -> None:
-    percept = sight.percept
-    if percept.scanned:
-        learn(memory.visits, sight.enemy, percept.enemy, percept.tick)
+    knn.watch(sight, mind, memory, both.tuning)
     if sight.enemy.shots < EVOLVED_SHOTS:
         if mind.shot.soon:
             aim(sight, mind, memory.wave, both.decoded)

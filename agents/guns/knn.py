@@ -3,12 +3,12 @@
 from retro_env.agents.guns.power import POWER_RULE
 from retro_env.agents.neighbours.density import STEPS, overlap_space, sweep
 from retro_env.agents.neighbours.situation import SITUATION
-from retro_env.agents.neighbours.visits import Visits, learn, recall, value_space
+from retro_env.agents.neighbours.visits import Visits, learn, prefetch_visits, recall, value_space
 from retro_env.control.aiming import factor_scale, shot_wave
 from retro_env.control.bot import Gun, Part
 from retro_env.control.mind import GUESS_FACTORS, Mind
 from retro_env.jit.arithmetic import clamp, maximum
-from retro_env.jit.decorators import routine
+from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.records import Array, Record, array, f32, new
 from retro_env.sight.state import Sight, wave_of
 from retro_env.sight.waves import Wave, factor_of, offset_of_factor
@@ -61,10 +61,16 @@ def aim(sight: Sight, mind: Mind, memory: Memory, tuning: Tuning) -> None:
     mind.shot.heading = mind.shot.bearing + wave.direction * best
 
 
-def knn(sight: Sight, mind: Mind, memory: Memory, tuning: Tuning) -> None:
+@kernel
+def watch(sight: Sight, mind: Mind, memory: Memory, tuning: Tuning) -> None:
     percept = sight.percept
     if percept.scanned:
-        learn(memory.visits, sight.enemy, percept.enemy, percept.tick)
+        learn(memory.visits, sight.enemy, percept.enemy, percept.tick, tuning.scales)
+        prefetch_visits(mind, memory.visits)
+
+
+def knn(sight: Sight, mind: Mind, memory: Memory, tuning: Tuning) -> None:
+    watch(sight, mind, memory, tuning)
     if mind.shot.due:
         aim(sight, mind, memory, tuning)
 

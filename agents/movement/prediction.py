@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from retro_env.control.steering import gear_and_turn, orbit_course, rotate, stick_for
+from retro_env.control.steering import orbit_course, rotate, seen_from, stick_for
 from retro_env.jit.annotations import Lanes
-from retro_env.jit.arithmetic import clamp, fma, minimum, sqrt, where
+from retro_env.jit.arithmetic import clamp, fma, minimum, sqrt, times_sign, where
 from retro_env.jit.decorators import kernel
 from retro_env.jit.lanes import EVERY_LANE, F32_LANES, bits, load, pick_lanes, store
 from retro_env.jit.memory import scratch
@@ -14,11 +14,10 @@ from retro_env.jit.records import Array
 from retro_env.sight.state import LOGGED_TICKS, Sight
 from retro_env.sight.waves import Wave, has_reached
 from retro_env.sim.percept import Percept
-from retro_env.sim.rules import HALF_TANK, accelerate, turn_limit
+from retro_env.sim.rules import HALF_TANK, MAX_SPEED, accelerate, turn_limit
 
 LONGEST = LOGGED_TICKS - 1  # of predictions, in ticks
-# In two ticks, a tank comes no nearer to a wave than the slowest wave comes to it in two more.
-NEAR_TICKS = 4
+TWO_MOVES = 2.0 * MAX_SPEED + 0.5  # the furthest that a tank gets in two ticks, and some slack
 # From lanes that are alike in threes to half a vector of the different ones, and back.
 NARROW = tuple(min(3 * lane, F32_LANES - 1) for lane in range(F32_LANES // 2))
 WIDEN = tuple(lane // 3 for lane in range(F32_LANES))
@@ -46,10 +45,11 @@ class Tanks(NamedTuple):
 
 @kernel
 def move(percept: Percept, tanks: Tanks, course: tuple[Lanes, Lanes], speed: Lanes) -> Tanks:
-    gear, turn = gear_and_turn(tanks.dx, tanks.dy, course[0], course[1])
+    """One tick along a course, in reverse if that lies behind."""
+    ahead, aside = seen_from(tanks.dx, tanks.dy, course[0], course[1])
     limit = turn_limit(tanks.velocity)
-    dx, dy = rotate(tanks.dx, tanks.dy, clamp(turn, -limit, limit))
-    velocity = gear * accelerate(gear * tanks.velocity, speed)
+    dx, dy = rotate(tanks.dx, tanks.dy, times_sign(clamp(aside, -limit, limit), ahead))
+    velocity = times_sign(accelerate(times_sign(tanks.velocity, ahead), speed), ahead)
     x = clamp(fma(velocity, dx, tanks.x), HALF_TANK, percept.width - HALF_TANK)
     y = clamp(fma(velocity, dy, tanks.y), HALF_TANK, percept.height - HALF_TANK)
     return Tanks(x, y, dx, dy, velocity, tanks.ticks + 1)
@@ -74,8 +74,9 @@ def drive_until_near(sight: Sight, first: Wave, second: Wave, plan: Plan) -> Tan
     tanks = Tanks(me.x - zero, me.y - zero, me.dx - zero, me.dy - zero, me.velocity - zero, 0)
     stick = stick_for(plan.direction, plan.approach)
     while tanks.ticks + 2 < LONGEST:
-        soon, x, y = sight.percept.tick + tanks.ticks + NEAR_TICKS, tanks.x, tanks.y
-        if bits(has_reached(first, soon, x, y) | has_reached(second, soon, x, y)):
+        then, x, y = sight.percept.tick + tanks.ticks + 2, tanks.x, tanks.y
+        near_first = has_reached(first, then + TWO_MOVES / first.speed, x, y)
+        if bits(near_first | has_reached(second, then + TWO_MOVES / second.speed, x, y)):
             break
         _, tanks = drive(sight, tanks, stick, plan.speed)
     return tanks

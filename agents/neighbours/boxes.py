@@ -1,152 +1,137 @@
-"""The same search in a long log of waves, passing over most of it.
+"""A long log of points, sorted into blocks of alike ones that each have a bounding box.
 
-The points of a block come from neighbouring ticks, so they are alike. Each block has a bounding
-box, and one whose box is further away than the k-th nearest point cannot hold a nearer one.
+The log is a ring of segments. A full segment is sorted as the leaves of a kd-tree are, and the one
+being written is in the order of time. So a point's last row holds its place in that order.
 """
 
 import numpy as np
 
-from retro_env.agents.neighbours.search import (
-    FAR,
-    MAX_POINTS,
-    Query,
-    add_to_groups,
-    block_distances,
-    bracket,
-    cell,
-    choose_least,
-    clear_groups,
-    distance_space,
-    find_nearest,
-    index_space,
-    keep_within,
-    kth_bound,
-    metric_space,
-    scaled_gaps,
-    set_metric,
-)
-from retro_env.jit.arithmetic import fma, maximum, minimum, where
+from retro_env.agents.neighbours.search import MAX_POINTS, Query, cell, put
+from retro_env.jit.arithmetic import maximum, minimum
 from retro_env.jit.decorators import kernel, routine
-from retro_env.jit.lanes import (
-    F32_LANES,
-    LANE_NUMBERS,
-    bits,
-    broadcast,
-    count_bits,
-    lane_max,
-    load,
-    store,
-    to_f32,
-)
-from retro_env.jit.memory import address_of, prefetch, scratch
-from retro_env.jit.records import CACHE_LINE, Array, Record, array
+from retro_env.jit.lanes import F32_LANES, broadcast, load, store
+from retro_env.jit.memory import scratch
+from retro_env.jit.records import Array, Record, array
 
-ROWS = 8  # of the store, and of its boxes
+ROWS, BYTE_VALUES = 8, 256
+PLACE = ROWS - 1  # the rows before it are the attributes
+SEGMENT = 256  # points: a place fits a byte, and the boxes fill one block
 BLOCKS = MAX_POINTS // F32_LANES
-FEWEST_POINTS = 3072  # among fewer, the boxes save less than they cost
-GROUPS = 1024  # neighbouring points are alike, so it takes many groups to bound the k-th closely
-FIRST_SHARE = 4  # one block in this many is searched before any is ruled out
-PREFETCHED = 8  # blocks ahead of the one being searched
-# For each byte, the numbers of the bits that it has set. A lookup has no branch to mispredict.
-SET_BITS = np.array(
-    [sorted(range(F32_LANES), key=lambda bit: -(byte >> bit & 1)) for byte in range(256)], np.uint8
-)
-bound_space, block_space = scratch(np.float32, BLOCKS), scratch(np.float32, BLOCKS + F32_LANES)
-group_space = scratch(np.float32, GROUPS)
+word_space, slot_space = scratch(np.int64, SEGMENT), scratch(np.uint16, BYTE_VALUES)
+extent_space = scratch(np.float32, F32_LANES)
 
 
-class Boxes(Record):
-    """Two stores with a point for each block: its least bytes, and its greatest."""
+class BoxedLog(Record):
+    """The latest MAX_POINTS points. Each box is a point in `lows` and one in `highs`."""
 
+    count: int  # ever stored
+    padding: list[int] = array(int, 7)  # starts what follows on a cache line
     lows: list[int] = array(np.uint8, BLOCKS * ROWS, wiped=False)
     highs: list[int] = array(np.uint8, BLOCKS * ROWS, wiped=False)
-
-
-@routine
-def fit_box(boxes: Boxes, points: Array, block: int) -> None:
-    """Call when a block has been filled."""
-    for row in range(ROWS):
-        low, high = 255, 0
-        for lane in range(F32_LANES):
-            byte = points[np.uint64((block * ROWS + row) * F32_LANES + lane)]
-            low, high = minimum(low, byte), maximum(high, byte)
-        boxes.lows[cell(ROWS, block, row)], boxes.highs[cell(ROWS, block, row)] = low, high
+    points: list[int] = array(np.uint8, MAX_POINTS * ROWS, wiped=False)
 
 
 @kernel
-def measure_boxes(
-    boxes: Boxes, blocks: int, attributes: int, metric: Array, bounds: Array
-) -> float:
-    """Fill in each box's squared distance, and return the greatest.
-
-    It is rounded as a point's is, so that no point is ever nearer than its box.
-    """
-    greatest = broadcast(0.0)
-    for start in range(0, blocks, F32_LANES):
-        total = broadcast(0.0)
-        for row in range(attributes):
-            low = scaled_gaps(boxes.lows, start * ROWS, row, metric)
-            high = scaled_gaps(boxes.highs, start * ROWS, row, metric)
-            gap = maximum(low, minimum(high, 0.0))
-            total = fma(gap, gap, total)
-        greatest = maximum(greatest, total)
-        store(bounds, start, where(load(LANE_NUMBERS, 0) < blocks - start, total, FAR))
-    return lane_max(greatest)
+def read_segment(log: BoxedLog, first: int, words: Array) -> None:
+    """Points are sorted as words, whose bytes are their rows."""
+    rows = words.view(np.uint8)
+    for start in range(0, SEGMENT, F32_LANES):
+        block = log.points[(first + start) * ROWS :]
+        for lane in range(F32_LANES):
+            for row in range(ROWS):
+                rows[np.uint64((start + lane) * ROWS + row)] = block[row * F32_LANES + lane]
 
 
-@routine
-def list_blocks(bounds: Array, blocks: int, low: float, high: float, listed: Array) -> int:
-    """List where those start whose bounds are above `low`, up to `high`. Returns how many."""
-    count = 0
-    for start in range(0, blocks, F32_LANES):
-        bound = load(bounds, start)
-        mask = bits((bound > low) & (bound <= high))
-        for half in range(0, F32_LANES, 8):
-            byte = mask >> half & 255
-            store(
-                listed, count, (load(SET_BITS, byte * F32_LANES) + to_f32(start + half)) * F32_LANES
-            )
-            count += count_bits(byte)
-    return count
+@kernel
+def write_segment(log: BoxedLog, first: int, words: Array) -> None:
+    rows = words.view(np.uint8)
+    for start in range(0, SEGMENT, F32_LANES):
+        block = log.points[(first + start) * ROWS :]
+        for lane in range(F32_LANES):
+            for row in range(ROWS):
+                block[row * F32_LANES + lane] = rows[np.uint64((start + lane) * ROWS + row)]
+
+
+@kernel
+def find_extent(words: Array, lows: Array, highs: Array) -> None:
+    """The least and the greatest byte in each row. A vector holds two points."""
+    rows, low, high = words.view(np.uint8), broadcast(BYTE_VALUES), broadcast(0.0)
+    for start in range(0, len(rows), F32_LANES):
+        low, high = minimum(low, load(rows, start)), maximum(high, load(rows, start))
+    store(lows, 0, low)
+    store(highs, 0, high)
+    for row in range(ROWS):
+        lows[row] = minimum(lows[row], lows[row + ROWS])
+        highs[row] = maximum(highs[row], highs[row + ROWS])
 
 
 @routine
-def find_nearest_in_boxes(
-    boxes: Boxes,
-    points: Array,
-    written: int,
-    query: Query,
-    scales: Array,
-    found: Array,
-    squares: Array,
-) -> None:
-    """`find_nearest`, in a store that keeps the latest MAX_POINTS of the `written` points."""
-    count = minimum(written, MAX_POINTS)
-    if count < FEWEST_POINTS:
-        find_nearest(points, ROWS, count, query, scales, found, squares)
-        return
-    distances, indices, least = distance_space(), index_space(), group_space()
-    bounds, starts, blocks = bound_space(), block_space(), (count + F32_LANES - 1) // F32_LANES
-    metric = metric_space()
-    set_metric(metric, query, scales)
-    greatest = measure_boxes(boxes, blocks, len(query), metric, bounds)
-    bounds[(written - 1) % MAX_POINTS // F32_LANES] = 0.0  # it may be half filled
-    searched, first = -1.0, blocks // FIRST_SHARE
-    limit, group = bracket(bounds, blocks, first, greatest, first >> 2)[1], 0
-    clear_groups(least)
-    while limit > searched:
-        listed = list_blocks(bounds, blocks, searched, limit, starts)
-        for index in range(listed):
-            ahead = address_of(points) + int(starts[minimum(index + PREFETCHED, listed - 1)]) * ROWS
-            prefetch(ahead)
-            prefetch(ahead + CACHE_LINE)
-            start = int(starts[index])
-            total = block_distances(points, ROWS, count, start, len(query), metric)
-            store(distances, start, total)
-            add_to_groups(least, group, total)
-            group = (group + F32_LANES) % GROUPS
-        searched, limit = limit, kth_bound(least, GROUPS, len(found))
-    kept = 0
-    for index in range(list_blocks(bounds, blocks, -1.0, limit, starts)):
-        kept = keep_within(distances, indices, int(starts[index]), limit, kept)
-    choose_least(distances, indices, kept, limit, found, squares)
+def sort_by(row: int, words: Array, ordered: Array) -> None:
+    """A counting sort."""
+    keys, slots, total = words.view(np.uint8)[row::ROWS], slot_space(), 0
+    for key in range(BYTE_VALUES):
+        slots[key] = 0
+    for index in range(len(words)):
+        slots[keys[index]] += 1
+    for key in range(BYTE_VALUES):
+        slots[key], total = total, total + slots[key]
+    for index in range(len(words)):
+        key = keys[index]
+        ordered[slots[key]] = words[index]
+        slots[key] += 1
+
+
+@routine
+def close_segment(log: BoxedLog, first: int, scales: Array) -> None:
+    """Halve it along its widest attribute, and each half likewise, down to blocks."""
+    words, ordered, lows, highs = word_space(), word_space(), extent_space(), extent_space()
+    read_segment(log, first, words)
+    size = SEGMENT
+    while size > F32_LANES:
+        for start in range(0, SEGMENT, size):
+            find_extent(words[start : start + size], lows, highs)
+            widest, greatest = 0, 0.0
+            for row in range(PLACE):
+                width = (highs[row] - lows[row]) * scales[row]
+                if width > greatest:
+                    widest, greatest = row, width
+            sort_by(widest, words[start : start + size], ordered[start : start + size])
+        words, ordered, size = ordered, words, size // 2
+    write_segment(log, first, words)
+    for start in range(0, SEGMENT, F32_LANES):
+        find_extent(words[start : start + F32_LANES], lows, highs)
+        for row in range(PLACE):
+            corner = cell(ROWS, (first + start) // F32_LANES, row)
+            log.lows[corner], log.highs[corner] = lows[row], highs[row]
+
+
+@routine
+def open_segment(log: BoxedLog, first: int) -> None:
+    """Its boxes hold everything, and any old points go back into the order of time."""
+    for corner in range(first // F32_LANES * ROWS, (first + SEGMENT) // F32_LANES * ROWS):
+        log.lows[corner], log.highs[corner] = 0, BYTE_VALUES - 1
+    if log.count >= MAX_POINTS:
+        words, ordered = word_space(), word_space()
+        read_segment(log, first, words)
+        sort_by(PLACE, words, ordered)
+        write_segment(log, first, ordered)
+
+
+@kernel
+def append(log: BoxedLog, fractions: Query, scales: Array) -> int:
+    """Store a point, and return its index. Searches are quickest with these `scales`."""
+    index, place = log.count % MAX_POINTS, log.count % SEGMENT
+    if place == 0:
+        open_segment(log, index)
+    put(log.points, ROWS, index, fractions)
+    log.points[cell(ROWS, index, PLACE)] = place
+    log.count += 1
+    if place == SEGMENT - 1:
+        close_segment(log, index - place, scales)
+    return index
+
+
+@kernel
+def index_of(log: BoxedLog, point: int) -> int:
+    """The index that `append` gave to the point that now lies here."""
+    return (point & -SEGMENT) + log.points[np.uint64(cell(ROWS, point, PLACE))]

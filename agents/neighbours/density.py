@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from retro_env.agents.neighbours.search import GROUPS
 from retro_env.jit.annotations import Floats
 from retro_env.jit.arithmetic import clamp, fma, maximum, sqrt, where
 from retro_env.jit.decorators import kernel
@@ -9,7 +10,7 @@ from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 
 STEPS = 256  # of the sweep; about 2 px each at 400 px
-overlap_space = scratch(np.float32, STEPS + 1)
+overlap_space, term_space = scratch(np.float32, STEPS + 1), scratch(np.float64, GROUPS)
 
 
 @kernel
@@ -24,9 +25,11 @@ def gaussian(square: Floats) -> Floats:
 @kernel
 def weigh(squares: Array) -> None:
     """Turn squared distances into weights: a Gaussian of each over their mean."""
-    mean = 1e-9
+    mean, terms = 1e-9, term_space()
+    for index in range(len(squares)):  # apart from the sum, this is vectorised
+        terms[index] = sqrt(squares[index]) / len(squares)
     for index in range(len(squares)):
-        mean += sqrt(squares[index]) / len(squares)
+        mean += terms[index]
     for index in range(len(squares)):
         squares[index] = gaussian(squares[index] * (1.0 / (mean * mean)))
 
@@ -45,8 +48,8 @@ def sweep(
         overlap[step] = 0.0
     for index in range(len(offsets)):
         centre, reach = fma(offsets[index] - low, scale, 1.0), half_width * scale
-        overlap[int(clamp(centre - reach, 0.0, STEPS))] += weights[index]
-        overlap[int(clamp(centre + reach, 0.0, STEPS))] -= weights[index]
+        overlap[np.uint32(clamp(centre - reach, 0.0, STEPS))] += weights[index]
+        overlap[np.uint32(clamp(centre + reach, 0.0, STEPS))] -= weights[index]
     total, most, first = 0.0, 0.0, 0
     for step in range(STEPS):
         total += overlap[step]

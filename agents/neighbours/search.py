@@ -21,13 +21,14 @@ from retro_env.jit.lanes import (
     set_bits,
     store,
 )
-from retro_env.jit.memory import scratch
-from retro_env.jit.records import Array
+from retro_env.jit.memory import address_of, prefetch, scratch
+from retro_env.jit.records import CACHE_LINE, Array
 
 Query = tuple[float, ...]
 MAX_POINTS, MAX_ATTRIBUTES = 32_768, 32
 GROUPS = 256  # k may be at most this
 FAR = 3e38
+PREFETCHED = 16  # blocks ahead of the one being searched
 distance_space = scratch(np.float32, MAX_POINTS + F32_LANES)
 index_space = scratch(np.uint16, MAX_POINTS)
 group_space, metric_space = scratch(np.float32, GROUPS), scratch(np.float32, 2 * MAX_ATTRIBUTES)
@@ -53,10 +54,10 @@ def put(points: Array, rows: int, point: int, fractions: tuple[float, ...]) -> N
 
 @kernel
 def count_within(values: Array, count: int, limit: float) -> int:
-    within = broadcast(0.0)
+    first = second = third = broadcast(0.0)  # taken in turn, so that no addition waits for the last
     for start in range(0, count, F32_LANES):
-        within += where(load(values, start) <= limit, 1.0, 0.0)
-    return int(lane_sum(within))
+        first, second, third = second, third, first + where(load(values, start) <= limit, 1.0, 0.0)
+    return int(lane_sum(first + second + third))
 
 
 @kernel
@@ -67,7 +68,7 @@ def bracket(values: Array, count: int, k: int, high: float, spare: int) -> tuple
     """
     if count_within(values, count, 0.0) >= k:
         return -1.0, 0.0
-    low, within = 0.0, count_within(values, count, high)
+    low, within = 0.0, count
     while within > k + spare:
         middle = float(np.float32(0.5 * (low + high)))
         if not low < middle < high:
@@ -93,7 +94,8 @@ def kth_bound(least: Array, groups: int, k: int) -> float:
 def keep_within(distances: Array, indices: Array, start: int, limit: float, kept: int) -> int:
     """Move a block's distances within `limit` behind the `kept` earlier ones. Returns the count."""
     for point in set_bits(start, bits(load(distances, start) <= limit)):
-        distances[kept], indices[kept] = distances[point], point
+        place = np.uint64(kept)  # which spares Numba's check for a negative index
+        distances[place], indices[place] = distances[np.uint64(point)], point
         kept += 1
     return kept
 
@@ -106,7 +108,8 @@ def choose_least(
     store(distances, kept, broadcast(FAR))
     low, high = bracket(distances, kept, k, limit, 0)
     ties, taken = k - count_within(distances, kept, low), 0
-    for place in range(kept - 1, -1, -1):
+    for number in range(kept - 1, -1, -1):
+        place = np.uint64(number)
         square = distances[place]
         tied = (square > low) & (square <= high) & (ties > 0)
         found[taken], squares[taken] = indices[place], square
@@ -145,6 +148,13 @@ def block_distances(
 
 
 @kernel
+def prefetch_block(points: Array, rows: int, start: int) -> None:
+    """Its first eight rows."""
+    prefetch(address_of(points) + start * rows)
+    prefetch(address_of(points) + start * rows + CACHE_LINE)
+
+
+@kernel
 def add_to_groups(least: Array, group: int, distances: Lanes) -> None:
     # Adding 0 keeps LLVM from a masked store, which takes AMD's processors some 40 cycles.
     store(least, group, minimum(load(least, group) + 0.0, distances))
@@ -170,6 +180,7 @@ def find_nearest(
     clear_groups(least)
     set_metric(metric, query, scales)
     for start in range(0, count, F32_LANES):
+        prefetch_block(points, rows, start + PREFETCHED * F32_LANES)
         total = block_distances(points, rows, count, start, len(query), metric)
         store(distances, start, total)
         add_to_groups(least, start % GROUPS, total)

@@ -29,7 +29,7 @@ from retro_env.jit.arithmetic import clamp, minimum, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, LANE_NUMBERS, broadcast, load, squared_gaps, store
 from retro_env.jit.memory import address_of, prefetch, scratch
-from retro_env.jit.records import Array
+from retro_env.jit.records import CACHE_LINE, Array
 from retro_env.jit.trig import relative
 from retro_env.sight.state import LOGGED_TICKS, Sight
 from retro_env.sight.walls import wall_distance
@@ -40,6 +40,7 @@ WALL_SLACK = 12.0  # a played path may end this far into a wall
 ACCURACY_SCALE = 5.0
 ROUNDING_UP = 0.9  # of a flight time, to whole ticks
 FEW_SHOTS, MANY_SHOTS = 8.0, 200.0  # two scales for how much has been seen
+PREFETCHED = 32  # blocks of keys ahead of the search
 query_space = scratch(np.float32, EMBEDDING)
 near_space = scratch(np.float32, NEAR)
 
@@ -51,33 +52,47 @@ def find_near(memory: Experience, query: Array, slots: Array) -> None:
     That needs no sorting, always includes the very nearest, and thins out with distance.
     """
     key = to_fixed_tuple(query, SEARCHED)
+    pages = minimum((memory.count + NEAR - 1) // NEAR, CAPACITY // NEAR)
     for start in range(0, NEAR, F32_LANES):
         least, best, first = broadcast(np.inf), broadcast(0.0), key_of(start, 0)
-        for page in range(minimum((memory.count + NEAR - 1) // NEAR, CAPACITY // NEAR)):
+        for page in range(pages):
+            ahead = page + PREFETCHED
+            ahead += (ahead >= pages) * (CAPACITY // NEAR - pages)  # past those not yet written
+            for line in range(0, KEY_BLOCK, CACHE_LINE):
+                prefetch(address_of(memory.keys) + first + ahead * KEY_BLOCK + line)
             distance = squared_gaps(memory.keys, first + page * KEY_BLOCK, key)
             best, least = where(distance <= least, page, best), minimum(distance, least)
         store(slots, start, best * NEAR + load(LANE_NUMBERS, 0) + start)
+        for index in range(start, start + F32_LANES):  # these arrive during the rest of the search
+            prefetch(address_of(sample_of(memory, int(slots[index]))))
 
 
 @routine
 def play_forward(sight: Sight, memory: Experience, wave: Wave, evidence: Evidence) -> None:
     """Where the wave meets the enemy, if it repeats what it did after each neighbour."""
     now, ticks, xs, ys = pose_of(memory, memory.count - 1), near_space(), near_space(), near_space()
-    for start in range(0, NEAR, F32_LANES):
-        store(ticks, start, broadcast(clamp(wave.flight_time + 0.5, 0.0, LOGGED_TICKS)))
+    dxs, dys, directions = near_space(), near_space(), near_space()
+    for index in range(NEAR):
+        then = pose_of(memory, evidence.number[index])
+        dxs[index], dys[index], directions[index] = then.dx, then.dy, then.direction
+        ticks[index] = clamp(wave.flight_time + 0.5, 0.0, LOGGED_TICKS)
     for _ in range(3):  # each pass corrects the flight time
+        for index in range(NEAR):
+            prefetch(address_of(pose_of(memory, evidence.number[index] + int(ticks[index]))))
         for index in range(NEAR):
             number, flown = evidence.number[index], int(ticks[index])
             then = pose_of(memory, number)
             later = pose_of(memory, minimum(number + flown, memory.count - 1))
             evidence.playable[index] = later.tick == then.tick + flown
-            x, y = later.x - then.x, later.y - then.y
-            ahead = x * then.dx + y * then.dy
-            aside = (x * then.dy - y * then.dx) * then.direction * now.direction
-            xs[index] = now.x + ahead * now.dx + aside * now.dy
-            ys[index] = now.y + ahead * now.dy - aside * now.dx
+            xs[index], ys[index] = later.x - then.x, later.y - then.y
         for start in range(0, NEAR, F32_LANES):
-            distance = sqrt(squared_distance(wave, load(xs, start), load(ys, start)))
+            x, y, dx, dy = load(xs, start), load(ys, start), load(dxs, start), load(dys, start)
+            ahead = x * dx + y * dy
+            aside = (x * dy - y * dx) * load(directions, start) * now.direction
+            x, y = now.x + ahead * now.dx + aside * now.dy, now.y + ahead * now.dy - aside * now.dx
+            store(xs, start, x)
+            store(ys, start, y)
+            distance = sqrt(squared_distance(wave, x, y))
             store(ticks, start, clamp(distance / wave.speed + ROUNDING_UP, 0.0, LOGGED_TICKS))
     for start in range(0, NEAR, F32_LANES):
         x_lanes, y_lanes = load(xs, start), load(ys, start)
@@ -114,11 +129,12 @@ def gather(
 ) -> None:
     """Fill in `evidence`, and `gaps` with each neighbour's squared differences of embedding."""
     query, slots, context = query_space(), near_space(), evidence.context
+    for index in range(0, RECENT, 2):
+        prefetch(address_of(memory.shots[index]))
+        prefetch(address_of(memory.hits[index]))
     describe(sight, memory, wave, context)
     embed(weights, context, query)
     find_near(memory, query, slots)
-    for index in range(NEAR):
-        prefetch(address_of(sample_of(memory, int(slots[index]))))
 
     # The lanes of heads that do not vote carry how much has been seen, and the latest outcomes.
     for start in range(0, 2 * HEADS, HEADS):
@@ -140,13 +156,11 @@ def gather(
         # A slot that is not yet written stands for this tick's wave, which is not known.
         slot = minimum(int(slots[index]), memory.count - 1)
         add_neighbour(evidence, index, sample_of(memory, slot), query, gaps)
-        for later in (0, int(wave.flight_time)):
-            prefetch(address_of(pose_of(memory, slot + later)))
     for index in range(RECENT):
         add_neighbour(evidence, NEAR + index, memory.shots[index], query, gaps)
         add_neighbour(evidence, NEAR + RECENT + index, memory.hits[index], query, gaps)
     for index in range(NEIGHBOURS):
-        evidence.age[index] = memory.count - evidence.number[index]
+        evidence.age[index] = float(np.int32(memory.count - evidence.number[index]))
     for start in range(0, NEIGHBOURS, F32_LANES):
         store(evidence.age, start, sqrt(load(evidence.age, start) * 1e-3))
         factor = load(evidence.place, start)

@@ -53,7 +53,7 @@ SHORT, MEDIUM, LONG = LOOKS_BACK = (6, 15, 36)  # in ticks
 
 @kernel
 def pose_of(memory: Experience, number: int) -> Pose:
-    return memory.poses[number & (CAPACITY - 1)]
+    return memory.ticks[number & (CAPACITY - 1)].pose
 
 
 @kernel

@@ -20,10 +20,11 @@ from retro_env.agents.guns.learned.state import (
     Sample,
     Weights,
 )
+from retro_env.control.mind import Mind, prefetch_next_tick
 from retro_env.jit.arithmetic import clamp, copysign, maximum, sqrt
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, load, store
-from retro_env.jit.memory import address_of, assign, prefetch, scratch
+from retro_env.jit.memory import address_of, assign, scratch
 from retro_env.jit.records import Array
 from retro_env.jit.trig import angle_of, sincos
 from retro_env.sight.state import Sight, wave_of
@@ -40,7 +41,7 @@ embedding_space = scratch(np.float32, EMBEDDING)
 
 @kernel
 def sample_of(memory: Experience, number: int) -> Sample:
-    return memory.samples[number & (CAPACITY - 1)]
+    return memory.ticks[number & (CAPACITY - 1)].sample
 
 
 @kernel
@@ -57,23 +58,20 @@ def bin_angle(speed: float) -> float:
 
 
 @kernel
-def prefetch_logs(memory: Experience, flight: int) -> None:
-    """Those that a tick reads and writes, so that it waits for them all at once."""
-    number = memory.count
-    prefetch(address_of(pose_of(memory, number)))
-    for age in LOOKS_BACK:
-        prefetch(address_of(pose_of(memory, number - age)))
-    for age in (0, flight):
-        prefetch(address_of(sample_of(memory, number - age)))
+def prefetch_logs(sight: Sight, mind: Mind, memory: Experience) -> None:
+    """What the next tick will read and write."""
+    number, flight = memory.count, sight.percept.tick + 1 - sight.enemy.in_flight
+    for age in (0, 1, flight, *LOOKS_BACK):
+        prefetch_next_tick(mind, address_of(sample_of(memory, number - age)))
     for axis in (0, SEARCHED - 1):
-        prefetch(address_of(memory.keys) + key_of(number - flight, axis))
+        prefetch_next_tick(mind, address_of(memory.keys) + key_of(number - flight, axis))
+    prefetch_next_tick(mind, address_of(memory.pending_shots[memory.landed % IN_FLIGHT]))
 
 
 @kernel
 def log_tick(sight: Sight, memory: Experience, weights: Weights, features: Array) -> None:
     percept, track, enemy = sight.percept, sight.enemy, sight.percept.enemy
     number, wave = memory.count, wave_of(track, percept.tick)
-    prefetch_logs(memory, percept.tick - track.newly_arrived)
     if percept.tick != memory.last_tick + 1 or number == 0:
         memory.round_start = memory.last_speed_change = number
         memory.last_hit, memory.landed = number - LONG_AGO, memory.fired

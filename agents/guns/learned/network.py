@@ -19,26 +19,25 @@ from retro_env.agents.guns.learned.state import (
     Evidence,
     Weights,
 )
-from retro_env.jit.annotations import Lanes
+from retro_env.jit.annotations import Floats, Lanes
 from retro_env.jit.arithmetic import clamp, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import (
     F32_LANES,
-    LANE_NUMBERS,
     broadcast,
     lane_sum,
     load,
-    pick_lanes,
+    load_some,
     store,
+    to_f32,
 )
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array
 
-GROUPS = (state.FACTOR_HEADS, state.PLAYED_HEADS, state.SHOT_HEADS, state.HIT_HEADS)
-MEMBERS = np.array([np.isin(LANE_NUMBERS, heads) for heads in GROUPS], np.float32)
-FACTORS, PLAYED, SHOTS, HITS = range(0, MEMBERS.size, HEADS)
-# Half a vector covers the heads that read the near neighbours, or those that read the recent ones.
-NEAR_HEADS, RECENT_HEADS = tuple(range(8)), tuple(range(4, 12))
+Heads = tuple[int, ...]  # a run of lanes
+FACTORS, PLAYED = tuple(state.FACTOR_HEADS), tuple(state.PLAYED_HEADS)
+SHOTS, HITS = tuple(state.SHOT_HEADS), tuple(state.HIT_HEADS)
+NEAR_HEADS = tuple(range(F32_LANES // 2))  # FACTORS and PLAYED, filled up to half a vector
 LAST_PLACE = BINS - 1.001
 WIDEST_BLUR = float(BLURS.max())
 SMALL_VOTE = 1e-3  # keeps the square root's slope finite in training
@@ -97,12 +96,12 @@ def positive(value: Lanes) -> Lanes:
 
 
 @kernel
-def cast_vote(tally: Array, place: float, weight: Lanes) -> None:
-    """Share a weight between the two nearest bins."""
+def cast_vote(tally: Array, place: float, weight: Floats, heads: Heads) -> None:
+    """Share the weight of these heads between the two nearest bins."""
     place = clamp(place, 0.0, LAST_PLACE)
-    start, upper = int(place) * HEADS, weight * (place - int(place))
-    store(tally, start, load(tally, start) + (weight - upper))
-    store(tally, start + HEADS, load(tally, start + HEADS) + upper)
+    start, upper = int(place) * HEADS, weight * to_f32(place - int(place))
+    store(tally, start + heads[0], load_some(tally, start, heads) + (weight - upper))
+    store(tally, start + HEADS + heads[0], load_some(tally, start + HEADS, heads) + upper)
 
 
 @kernel
@@ -113,23 +112,23 @@ def weigh_some(
     gaps: Array,
     first: int,
     end: int,
-    heads: tuple[int, ...],
+    heads: Heads,
 ) -> None:
     """Two neighbours at a time, so that each sum need not wait for its last addition."""
-    virtual = pick_lanes(load(weights.virtual, 0), heads)
-    ageing = pick_lanes(load(weights.ageing, 0), heads)
+    virtual = load_some(weights.virtual, 0, heads)
+    ageing = load_some(weights.ageing, 0, heads)
     for index in range(first, end, 2):
         one = fma(ageing, evidence.age[index], virtual * (1.0 - evidence.real[index]))
         other = fma(ageing, evidence.age[index + 1], virtual * (1.0 - evidence.real[index + 1]))
         pair = gaps[index * EMBEDDING :]
         for axis in range(EMBEDDING):
-            scales = pick_lanes(load(weights.metric, axis * HEADS), heads)
+            scales = load_some(weights.metric, axis * HEADS, heads)
             one, other = fma(scales, pair[axis], one), fma(scales, pair[EMBEDDING + axis], other)
         store(pair, heads[0], one)
         store(pair, HEADS + heads[0], other)
-    focus = pick_lanes(positive(load(plan, state.FOCUS)), heads)
+    focus = positive(load_some(plan, state.FOCUS, heads))
     for index in range(first, end):
-        root = fma(pick_lanes(load(gaps, index * HEADS), heads), focus, 1.0)
+        root = fma(load_some(gaps, index * HEADS, heads), focus, 1.0)
         weight = evidence.known[index] / ((root * root) * (root * root))
         store(gaps, index * HEADS + heads[0], weight)
 
@@ -138,28 +137,29 @@ def weigh_some(
 def weigh(weights: Weights, evidence: Evidence, plan: Array, gaps: Array) -> None:
     """Turn each neighbour's squared gaps into its weight, in the lanes of the heads that use it."""
     weigh_some(weights, evidence, plan, gaps, 0, NEAR, NEAR_HEADS)
-    weigh_some(weights, evidence, plan, gaps, NEAR, NEIGHBOURS, RECENT_HEADS)
+    weigh_some(weights, evidence, plan, gaps, NEAR, NEAR + RECENT, SHOTS)
+    weigh_some(weights, evidence, plan, gaps, NEAR + RECENT, NEIGHBOURS, HITS)
 
 
 @routine
 def count_votes(weights: Weights, evidence: Evidence, weighed: Array, votes: Array) -> None:
     """For each bin and head, the root of the weighted share of neighbours that it would hit."""
-    blur, lanes = load(BLURS, 0), load(LANE_NUMBERS, 0)
+    blur = load(BLURS, 0)
     reach = int(clamp(evidence.half_width + WIDEST_BLUR, 0.0, BINS - 1.0)) * HEADS
     padded, taps = padded_space(), tally_space()
     tally = padded[reach:]
     for start in range(0, BINS * HEADS + 2 * reach, HEADS):
         store(padded, start, broadcast(0.0))
     for index in range(NEAR):
-        weight = load(weighed, index * HEADS)
-        cast_vote(tally, evidence.place[index], weight * load(MEMBERS, FACTORS))
-        weight *= load(MEMBERS, PLAYED) * evidence.playable[index]
-        cast_vote(tally, evidence.played[index], weight)
-    for index in range(NEAR, NEIGHBOURS):
-        members = load(MEMBERS, SHOTS if index < NEAR + RECENT else HITS)
-        cast_vote(tally, evidence.place[index], load(weighed, index * HEADS) * members)
-    cast_vote(tally, evidence.circular, where(lanes == state.CIRCULAR_HEAD, 1.0, 0.0))
-    cast_vote(tally, evidence.linear, where(lanes == state.LINEAR_HEAD, 1.0, 0.0))
+        weight = load_some(weighed, index * HEADS, FACTORS)
+        cast_vote(tally, evidence.place[index], weight, FACTORS)
+        played = load_some(weighed, index * HEADS, PLAYED) * evidence.playable[index]
+        cast_vote(tally, evidence.played[index], played, PLAYED)
+    for first, heads in ((NEAR, SHOTS), (NEAR + RECENT, HITS)):
+        for index in range(first, first + RECENT):
+            cast_vote(tally, evidence.place[index], load_some(weighed, index * HEADS, heads), heads)
+    cast_vote(tally, evidence.circular, to_f32(1.0), (state.CIRCULAR_HEAD,))
+    cast_vote(tally, evidence.linear, to_f32(1.0), (state.LINEAR_HEAD,))
     mass = load(weights.doubt, 0)
     for start in range(0, BINS * HEADS, HEADS):
         mass += load(tally, start)
@@ -189,10 +189,11 @@ def output_layer(
         inputs[start + state.VOTING_HEADS] = factor
         inputs[start + state.VOTING_HEADS + 1] = maximum(abs(factor) - EDGE, 0.0)
         inputs[start + state.VOTING_HEADS + 2] = plan[state.PRIOR + aimed]
-    for aimed in range(BINS):
-        hidden = load(plan, state.HIDDEN_BIAS)
+    for aimed in range(0, BINS, 2):  # two at a time, which share each load of the weights
+        pair = inputs[aimed * HEADS :]
+        one = other = load(plan, state.HIDDEN_BIAS)
         for head in range(HEADS):
-            hidden = fma(
-                load(weights.output_in, head * F32_LANES), inputs[aimed * HEADS + head], hidden
-            )
-        logits[aimed] = lane_sum(maximum(hidden, 0.0) * load(weights.output_out, 0))
+            row = load(weights.output_in, head * F32_LANES)
+            one, other = fma(row, pair[head], one), fma(row, pair[HEADS + head], other)
+        for index, hidden in enumerate((one, other), aimed):
+            logits[index] = lane_sum(maximum(hidden, 0.0) * load(weights.output_out, 0))

@@ -72,6 +72,14 @@ class Pose(Record):
     tick: i32
 
 
+class LoggedTick(Record):
+    """A neighbour needs both, so they share a cache line."""
+
+    sample: Sample
+    pose: Pose
+    padding: int
+
+
 class PendingShot(Record):
     """A real shot, and what each head said of it."""
 
@@ -115,12 +123,11 @@ class Experience(Record):
     aimed: int  # `count` when the next pending shot got its votes
     overdue: int  # ticks for which the shot has been due
     warned: bool  # the advice for the coming shot is out
-    accuracy: list[float] = array(
-        f32, 2 * HEADS
-    )  # the heads' votes for the truth: lately, and overall
+    padding: list[int] = array(int, 2)  # starts what follows on a cache line
+    # The heads' votes for the truth: lately, and overall.
+    accuracy: list[float] = array(f32, 2 * HEADS)
     shots: list[Sample] = array(Sample, RECENT)
     hits: list[Sample] = array(Sample, RECENT)
     pending_shots: list[PendingShot] = array(PendingShot, IN_FLIGHT, wiped=False)
-    samples: list[Sample] = array(Sample, CAPACITY, wiped=False)
-    poses: list[Pose] = array(Pose, CAPACITY, wiped=False)
+    ticks: list[LoggedTick] = array(LoggedTick, CAPACITY, wiped=False)
     keys: list[int] = array(np.uint8, CAPACITY * SEARCHED, wiped=False)

@@ -41,7 +41,7 @@ def fill(bins: Array, value: float) -> None:
         store(bins, start, broadcast(value))
 
 
-@routine
+@kernel
 def add_peak(bins: Array, place: float, width: float, weight: float) -> None:
     """A bell with heavy tails, as a gun's next shot may stray from its last."""
     place, scale = clamp(place, 1.0, BINS - 1.0), 1.0 / width

@@ -94,14 +94,18 @@ def add_neighbours(
         return
     found, weights = index_space()[:k], square_space()[:k]
     find_nearest(log.points, ROWS, stored, features(wave), VIEWS[model - COARSE], found, weights)
+    places, mea = square_space(), classic_mea(wave)
     for index in range(k):
         point = found[index]
         age = (log.count - 1 - point) % MAX_LOGGED
-        offset = log.classic[point] * classic_mea(wave)
         if model >= DETAILED:
             offset = offset_of_factor(wave, float(log.precise[point]))
-        weight = 1.0 / ((weights[index] + LEAST_SQUARE) * (age + recency))
-        add_peak(bins, place_of(wave, offset), width, weight)
+        else:
+            offset = log.classic[point] * mea
+        places[index] = place_of(wave, offset)
+        weights[index] = 1.0 / ((weights[index] + LEAST_SQUARE) * (age + recency))
+    for index in range(k):
+        add_peak(bins, float(places[index]), width, float(weights[index]))
 
 
 @routine

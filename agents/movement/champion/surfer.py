@@ -3,7 +3,7 @@
 import numpy as np
 
 from retro_env.agents.movement.champion.bins import BINS, bins_per_radian, place_of
-from retro_env.agents.movement.champion.models import Tuning
+from retro_env.agents.movement.champion.models import VISIT_SCALES, Tuning
 from retro_env.agents.movement.champion.threats import (
     Knowledge,
     Threat,
@@ -13,7 +13,7 @@ from retro_env.agents.movement.champion.threats import (
 )
 from retro_env.agents.movement.prediction import first_to_surf, predict_in_threes, squared_gap
 from retro_env.agents.movement.surfer import best_of, imagine_wave, plan_for, take_way
-from retro_env.agents.neighbours.visits import learn
+from retro_env.agents.neighbours.visits import learn, prefetch_visits
 from retro_env.control.bot import Part
 from retro_env.control.mind import Dodge, Mind
 from retro_env.jit.annotations import Lanes
@@ -53,11 +53,11 @@ def danger(threat: Threat, x: Lanes, y: Lanes, stride: int, style: Style) -> Lan
     square = squared_distance(wave, x, y) + 1.0
     store(places, 0, place_of(wave, offset_at(wave, x, y)))
     store(reaches, 0, (breadth + style.margin * sqrt(square)) / square * bins_per_radian(wave))
-    for index in range(0, F32_LANES, stride):
+    for index in range(0, F32_LANES - 1, stride):
         place, reach = places[index], reaches[index]
-        chance = chance_below(threat, place + reach) - chance_below(threat, place - reach)
-        for same in range(index, minimum(index + stride, F32_LANES)):
-            chances[same] = chance
+        chances[index] = chance_below(threat, place + reach) - chance_below(threat, place - reach)
+    for index in range(F32_LANES):
+        chances[index] = chances[minimum(index, F32_LANES - 2) // stride * stride]
     return load(chances, 0) * bullet_damage(power_of(wave))
 
 
@@ -76,10 +76,10 @@ def show_peak(threat: Threat, dodge: Dodge) -> None:
 
 def champion(sight: Sight, mind: Mind, known: Knowledge, style: Style) -> None:
     percept, tuning = sight.percept, style.tuning
-    prefetch(address_of(known.visits))
     update(sight, known, tuning)
     if percept.scanned:
-        learn(known.visits, sight.own, percept.me, percept.tick)
+        learn(known.visits, sight.own, percept.me, percept.tick, VISIT_SCALES)
+        prefetch_visits(mind, known.visits)
 
     start, count, chosen = first_to_surf(sight), 0, (0, 0)
     for index in range(start, minimum(start + 2, sight.incoming_count)):

@@ -21,7 +21,7 @@ from retro_env.jit.arithmetic import clamp, fma, sqrt
 from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import assign, scratch
-from retro_env.jit.records import Record, array, f32
+from retro_env.jit.records import Array, Record, array, f32
 from retro_env.sight.state import Sight
 from retro_env.sight.waves import Wave, has_reached, offset_at, squared_distance
 from retro_env.sim.percept import HIT_BY_BULLET
@@ -31,29 +31,29 @@ THREATS = 4
 PRIOR_MISSES = 20  # keep a battle's first hits from turning the flattener on
 BULLET_REACH = 0.75  # in bins: how near a model must be to count as having expected a bullet
 LEAST_MISS_CHANCE = 0.1
-EMPTY, MODELLED, READY = range(3)
-likelihood_space = scratch(np.float32, MODELS)
+EMPTY, OUTDATED, MODELLED, READY = range(4)  # a threat is outdated by each bullet that is seen
+likelihood_space, light_space = scratch(np.float32, MODELS), scratch(np.float32, BINS)
 
 
 class Threat(Record):
     wave: Wave
     state: int
     real: bool  # and not expected from the enemy's gun heat alone
-    bullets_known: int  # when it was modelled
-    light: list[float] = array(f32, BINS)
     below: list[float] = array(f32, BINS + 2)  # the chance of a bullet before each bin
-    models: list[list[float]] = array(f32, MODELS, BINS)
 
 
 class Knowledge(Record):
-    wave: Wave  # a traced or an imagined one
+    """What every tick reads comes first and lies together, up to the count of visits."""
+
     trust: list[float] = array(f32, MODELS)
     expected_tick: int  # in which the enemy can next aim a shot
-    flights: Flights
+    wave: Wave  # a traced or an imagined one
     threats: list[Threat] = array(Threat, THREATS)
-    bullets: Log
-    real_visits: Log
     visits: Visits
+    flights: Flights = array(Flights, wiped=False)
+    models: list[list[list[float]]] = array(f32, THREATS, MODELS, BINS, wiped=False)
+    bullets: Log = array(Log, wiped=False)
+    real_visits: Log = array(Log, wiped=False)
 
 
 @kernel
@@ -63,14 +63,15 @@ def flattening(sight: Sight, tuning: Tuning) -> bool:
 
 
 @routine
-def weigh_models(threat: Threat, known: Knowledge, tuning: Tuning) -> None:
-    cast_shadows(threat.light, threat.wave, known.flights)
+def weigh_models(threat: Threat, models: Array, known: Knowledge, tuning: Tuning) -> None:
+    light = light_space()
+    cast_shadows(light, threat.wave, known.flights)
     for start in range(0, BINS, F32_LANES):
         mixture = broadcast(tuning.noise / BINS)
         for model in range(MODELS):
             share = known.trust[model] * (1.0 - tuning.noise)
-            mixture = fma(load(threat.models[model], start), share, mixture)
-        store(threat.below, start + 1, mixture * load(threat.light, start))
+            mixture = fma(load(models[model], start), share, mixture)
+        store(threat.below, start + 1, mixture * load(light, start))
     chance = threat.below[0] = 0.0
     for index in range(1, BINS + 1):
         chance += threat.below[index]
@@ -89,39 +90,39 @@ def assess(sight: Sight, known: Knowledge, wave: Wave, tuning: Tuning) -> int:
             break
         if oldest.state != EMPTY and (threat.state == EMPTY or threat.wave.tick < oldest.wave.tick):
             chosen = index
-    threat = known.threats[chosen]
+    threat, models = known.threats[chosen], known.models[chosen]
     if threat.state == EMPTY or threat.wave.tick != wave.tick or threat.wave.speed != wave.speed:
         assign(threat.wave, wave)
-        threat.real, threat.bullets_known = False, -1
+        threat.real, threat.state = False, OUTDATED
         if flattening(sight, tuning):
-            model_visits(threat.models, known.real_visits, known.visits, wave, tuning)
+            model_visits(models, known.real_visits, known.visits, wave, tuning)
         else:
             for model in range(REAL_VISITS, MODELS):
-                bins.fill(threat.models[model], 1.0 / BINS)
+                bins.fill(models[model], 1.0 / BINS)
     threat.wave.x, threat.wave.y = wave.x, wave.y
-    if threat.bullets_known != known.bullets.count:
-        model_bullets(threat.models, known.bullets, wave, tuning)
-        threat.bullets_known, threat.state = known.bullets.count, MODELLED
+    if threat.state == OUTDATED:
+        model_bullets(models, known.bullets, wave, tuning)
     if threat.state != READY:
-        weigh_models(threat, known, tuning)
+        weigh_models(threat, models, known, tuning)
     return chosen
 
 
 @kernel
 def chance_below(threat: Threat, place: float) -> float:
     place = clamp(place, 0.0, BINS)
-    index = int(place)
-    return fma(place - index, threat.below[index + 1] - threat.below[index], threat.below[index])
+    index = np.uint32(place)
+    below = threat.below[index]
+    return fma(place - np.int32(place), threat.below[index + np.uint32(1)] - below, below)
 
 
 @routine
 def weigh_evidence(
-    threat: Threat, known: Knowledge, place: float, reach: float, seen: bool, tuning: Tuning
+    known: Knowledge, index: int, place: float, reach: float, seen: bool, tuning: Tuning
 ) -> None:
     """The bullet was within `reach` of a place if `seen`, and otherwise it was not."""
     likelihoods, chance = likelihood_space(), 2.0 * reach / BINS
     for model in range(MODELS):
-        mass = mass_between(threat.models[model], place - reach, place + reach)
+        mass = mass_between(known.models[index][model], place - reach, place + reach)
         likelihoods[model] = mass if seen else 1.0 - mass
     update_trust(
         known.trust,
@@ -143,28 +144,24 @@ def read_events(sight: Sight, known: Knowledge, tuning: Tuning) -> None:
             if changed and threat.state == READY:
                 threat.state = MODELLED
             if offset == offset and threat.state != EMPTY and threat.wave.tick == wave.tick:
-                weigh_evidence(
-                    threat,
-                    known,
-                    clamp(place_of(wave, offset), 1.0, BINS - 1.0),
-                    BULLET_REACH,
-                    True,
-                    tuning,
-                )
+                place = clamp(place_of(wave, offset), 1.0, BINS - 1.0)
+                weigh_evidence(known, index, place, BULLET_REACH, True, tuning)
                 threat.state = EMPTY
                 if event.kind == HIT_BY_BULLET:
                     record(known.real_visits, wave, offset_at(wave, percept.me.x, percept.me.y))
+            elif offset == offset and threat.state != EMPTY:
+                threat.state = OUTDATED
         if offset == offset:
             record(known.bullets, wave, offset)
 
 
 @routine
-def note_miss(sight: Sight, known: Knowledge, threat: Threat, tuning: Tuning) -> None:
-    wave, me = threat.wave, sight.percept.me
+def note_miss(sight: Sight, known: Knowledge, index: int, tuning: Tuning) -> None:
+    wave, me = known.threats[index].wave, sight.percept.me
     offset = offset_at(wave, me.x, me.y)
     reach = HALF_TANK * bins.bins_per_radian(wave) / sqrt(squared_distance(wave, me.x, me.y) + 1.0)
     record(known.real_visits, wave, offset)
-    weigh_evidence(threat, known, place_of(wave, offset), reach, False, tuning)
+    weigh_evidence(known, index, place_of(wave, offset), reach, False, tuning)
 
 
 @kernel
@@ -174,7 +171,8 @@ def update(sight: Sight, known: Knowledge, tuning: Tuning) -> None:
         known.flights.count = 0
         for index in range(THREATS):
             known.threats[index].state = EMPTY
-    if known.trust[0] == 0.0:
+    if known.trust[0] == 0.0:  # a new battle
+        known.flights.count = known.bullets.count = known.real_visits.count = 0
         for model in range(MODELS):
             known.trust[model] = tuning.priors[model]
     if percept.event_count:
@@ -187,4 +185,4 @@ def update(sight: Sight, known: Knowledge, tuning: Tuning) -> None:
         ):
             threat.state = EMPTY
             if threat.real:
-                note_miss(sight, known, threat, tuning)
+                note_miss(sight, known, index, tuning)

@@ -1,11 +1,13 @@
 """SimpleBot's gun, mechanism by mechanism."""
 
+import numba
 import numpy as np
 import pytest
 
 from retro_env import play_battles
 from retro_env.agents.guns import knn
-from retro_env.agents.neighbours.boxes import Boxes, find_nearest_in_boxes, fit_box
+from retro_env.agents.neighbours.box_search import find_nearest_in_boxes
+from retro_env.agents.neighbours.boxes import BoxedLog, append
 from retro_env.agents.neighbours.density import STEPS, sweep, weigh
 from retro_env.agents.neighbours.search import MAX_POINTS, find_nearest
 from retro_env.agents.neighbours.situation import SITUATION, situation
@@ -46,26 +48,29 @@ def test_the_search_finds_what_brute_force_does(count, levels):
         np.testing.assert_allclose(np.sort(true[found]), np.sort(true)[:k], 1e-4, 1e-6)
 
 
-@pytest.mark.parametrize("levels", [2, 256])
-@pytest.mark.parametrize("written", [100, 3072, 5003, MAX_POINTS, MAX_POINTS + 1001])
+@numba.njit
+def append_all(boxed, points, scales):
+    for p in points:
+        append(boxed, (p[0], p[1], p[2], p[3], p[4], p[5], p[6]), scales)
+
+
+@pytest.mark.parametrize("levels", [1, 2, 256])
+@pytest.mark.parametrize("written", [1, 100, 256, 257, 5003, MAX_POINTS, 2 * MAX_POINTS + 1001])
 def test_boxes_change_nothing_in_the_search_not_even_its_order(written, levels):
-    random, boxes = np.random.default_rng(written), new(Boxes)
+    random, boxed = np.random.default_rng(written), new(BoxedLog)
+    for name in ("points", "lows", "highs"):  # what an earlier battle left
+        boxed[name] = random.integers(256, size=len(boxed[name]))
     wander = np.sin(random.normal(0, 0.05, (written, 8)).cumsum(0)) / 2 + 0.5
-    log = (np.rint(wander * (levels - 1)) * 255 / (levels - 1)).astype(np.uint8)
-    blocks = random.integers(256, size=(MAX_POINTS // F32_LANES, 8, F32_LANES), dtype=np.uint8)
-    for number, point in enumerate(log):
-        block, lane = divmod(number % MAX_POINTS, F32_LANES)
-        blocks[block, :, lane] = point
-        if lane == F32_LANES - 1:
-            fit_box(boxes, blocks.ravel(), block)
-    count = min(written, MAX_POINTS)
+    log = (np.rint(wander * (levels - 1)) * 255 / max(levels - 1, 1)).astype(np.uint8)
+    append_all(boxed, log / 255, knn.TUNING.scales)
+    count, ring = min(written, MAX_POINTS), np.zeros((MAX_POINTS, 8), np.uint8)
+    ring[np.arange(written - count, written) % MAX_POINTS] = log[-count:]
+    blocks = ring.reshape(-1, F32_LANES, 8).transpose(0, 2, 1)
     for query in (*log[[0, -1, written // 2], :7] / 255, *random.random((10, 7))):
         scales = random.uniform(0, 4, 7).astype(np.float32)
         found, squares = (np.zeros((2, int(count**0.5)), kind) for kind in (np.int64, np.float32))
         find_nearest(blocks.ravel(), 8, count, tuple(query), scales, found[0], squares[0])
-        find_nearest_in_boxes(
-            boxes, blocks.ravel(), written, tuple(query), scales, found[1], squares[1]
-        )
+        find_nearest_in_boxes(boxed, tuple(query), scales, found[1], squares[1])
         np.testing.assert_array_equal(*found)
         np.testing.assert_array_equal(*squares)
 
@@ -104,7 +109,7 @@ def teach(visits, count, factor, **attributes):
     track = new(Track, in_flight=1)
     track.waves[0], track.waves[1] = new(Wave, **WAVE | attributes), new(Wave, guess_factor=factor)
     for _ in range(count):
-        learn(visits, track, new(Body), 1)
+        learn(visits, track, new(Body), 1, knn.TUNING.scales)
 
 
 def recalled(visits, **attributes):
@@ -125,8 +130,8 @@ def test_it_recalls_the_root_of_n_most_alike_at_the_present_escape_angles():
 def test_only_the_latest_waves_are_kept():
     visits = new(Visits)
     teach(visits, 200, 1.0)
-    visits.count = MAX_POINTS
-    teach(visits, 200, -1.0)
+    teach(visits, MAX_POINTS - 200, 0.0, lateral_velocity=0)
+    teach(visits, 200, -1.0, lateral_velocity=4)
     assert recalled(visits) == pytest.approx([-0.25] * 181, abs=0.003)
 
 
