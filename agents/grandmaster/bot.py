@@ -9,7 +9,6 @@ from retro_env.agents.grandmaster.power import (
     Economy,
     Ledger,
     choose_power,
-    enemy_power,
     keep_ledger,
 )
 from retro_env.agents.grandmaster.shadows import (
@@ -35,7 +34,7 @@ from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES
 from retro_env.jit.records import Record
 from retro_env.jit.trig import heading_of
-from retro_env.sight.state import UNSEEN, Sight, wave_of
+from retro_env.sight.state import UNSEEN, Sight, enemy_power, wave_of
 from retro_env.sim.rules import COOLING, MAX_GUN_TURN, MAX_SPEED
 
 EARLY_AIM = 2  # ticks before a shot is due, so that the gun can turn to a wide aim

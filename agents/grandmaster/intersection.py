@@ -27,10 +27,8 @@ def touched(wave: Wave, tick: Floats, x: Floats, y: Floats) -> tuple[Floats, Flo
     tilt = copysign(1.0, dx * dy)
     corner = HALF_TANK * tilt * (across_y - across_x)
     right_at, left_at = clamp(corner, near, far), -clamp(-corner, near, far)
-    per_x, per_y = (
-        1.0 / maximum(across_x, LEAST_COMPONENT),
-        1.0 / maximum(across_y, LEAST_COMPONENT),
-    )
+    per_x = 1.0 / maximum(across_x, LEAST_COMPONENT)
+    per_y = 1.0 / maximum(across_y, LEAST_COMPONENT)
     slope_x, slope_y = -tilt * across_y, tilt * across_x
     right = minimum(
         fma(right_at, slope_x, HALF_TANK) * per_x, fma(right_at, slope_y, HALF_TANK) * per_y

@@ -6,7 +6,13 @@ of time that follow each other, and each lane tries one.
 
 import numpy as np
 
-from retro_env.control.steering import FAR, WALL_MARGIN, gear_and_turn, rotate
+from retro_env.control.steering import (
+    FAR,
+    gear_and_turn,
+    orbit_course,
+    rotate,
+    stick_for,
+)
 from retro_env.jit.annotations import Floats, Lanes
 from retro_env.jit.arithmetic import clamp, copysign, fma, maximum, rint, sqrt, where
 from retro_env.jit.decorators import kernel, routine
@@ -14,7 +20,6 @@ from retro_env.jit.lanes import F32_LANES, LANE_NUMBERS, broadcast, load, store
 from retro_env.jit.random import Random, next_word
 from retro_env.jit.records import Array, Record, array, f32
 from retro_env.sight.state import Sight
-from retro_env.sight.walls import smooth
 from retro_env.sim.percept import Percept
 from retro_env.sim.rules import HALF_TANK, MAX_SPEED, TANK_SIZE, accelerate, turn_limit
 from retro_env.sim.state import CommandRecord
@@ -116,14 +121,9 @@ def course_of(
 ) -> tuple[Floats, Floats]:
     """The unit vector to drive along, for an enemy that lies `towards`."""
     (x, y), (dx, dy) = place, towards
-    stick, direction = (
-        fma(abs(velocity), driving.stick_per_speed, driving.stick),
-        copysign(1.0, speed),
-    )
-    across, inwards = stick * sqrt(1.0 - approach * approach) * direction, stick * approach
-    stick_x, stick_y = fma(dx, inwards, -dy * across), fma(dy, inwards, dx * across)
-    stick_x, stick_y = smooth(percept, WALL_MARGIN, x, y, stick_x, stick_y, direction)
-    return stick_x * (1.0 / stick), stick_y * (1.0 / stick)
+    length = fma(abs(velocity), driving.stick_per_speed, driving.stick)
+    stick = stick_for(copysign(1.0, speed), approach, length)
+    return orbit_course(percept, x, y, dx, dy, stick, length)
 
 
 @routine

@@ -15,7 +15,7 @@ from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.lanes import F32_LANES, broadcast, load, store
 from retro_env.jit.memory import scratch
 from retro_env.jit.records import Array, Record, array
-from retro_env.sight.state import Sight
+from retro_env.sight.state import Sight, enemy_power
 from retro_env.sim import percept as told
 from retro_env.sim import rules
 from retro_env.sim.rules import ENERGY_REGAINED, MIN_POWER, bullet_damage, bullet_speed
@@ -103,12 +103,6 @@ def count_shot(record: Marksmanship, odds: float) -> None:
     record.chance = fma(record.chance, kept, odds)
 
 
-@kernel
-def enemy_power(sight: Sight) -> float:
-    """Of its latest shot."""
-    return (20.0 - sight.own.bullet_speed) / 3.0
-
-
 @routine
 def keep_ledger(sight: Sight, ledger: Ledger, economy: Economy) -> None:
     """Call in every tick of open battle."""
@@ -158,10 +152,8 @@ def best_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
     dealt, taken, variance, moved = broadcast(0.0), broadcast(0.0), broadcast(0.01), broadcast(0.0)
     for stage in range(STAGES):
         left = part * (STAGES - 0.5 - stage)
-        behind, ahead = (
-            expected_power(ledger, left, 0, latest),
-            expected_power(ledger, left, 1, latest),
-        )
+        behind = expected_power(ledger, left, 0, latest)
+        ahead = expected_power(ledger, left, 1, latest)
         theirs = where(energy > left + 0.5 * part, behind, ahead) if stage else broadcast(latest)
         enemy_chance = hit_chance(ledger.enemy, PRIOR_ENEMY_SKILL, theirs, sight.distance)
         enemy_chance *= exposure
@@ -173,10 +165,8 @@ def best_power(sight: Sight, ledger: Ledger, economy: Economy) -> float:
         drain = rules.IDLE_DRAIN * maximum(1.0 - activity * (1.0 / LEAST_ACTIVITY), 0.0)
         loss, ticks = loss + drain, part / maximum(enemy_loss + drain, 1e-4)
         alive = ticks * clamp(energy / maximum(loss * ticks, 1e-6), 0.0, 1.0)
-        dealt, taken = (
-            fma(hits * damage, alive, dealt),
-            fma(enemy_hits * enemy_damage, alive, taken),
-        )
+        dealt = fma(hits * damage, alive, dealt)
+        taken = fma(enemy_hits * enemy_damage, alive, taken)
         # A change in the enemy's energy moves the race's end, and so ours at that end.
         pace = clamp(loss * ticks / part, 0.0, 1.0)
         gain = fma(power, ENERGY_REGAINED, pace * damage)

@@ -8,8 +8,7 @@ from retro_env.agents.guns.evolved.genome import parse_genome
 from retro_env.agents.guns.files import read_json
 from retro_env.agents.guns.learned import weights
 from retro_env.control.bot import Gun
-
-GENOME = "genome.json"  # in a run folder
+from retro_env.control.resolver import GENOME_FILE
 
 
 def _parse_gun(content: dict[str, Any]) -> Gun:
@@ -21,4 +20,4 @@ def _parse_gun(content: dict[str, Any]) -> Gun:
 def load_gun(path: str | Path) -> Gun:
     """From a genome file, a run folder of `retro evolve`, or the weights of `retro retrain`."""
     path = Path(path)
-    return read_json(path / GENOME if path.is_dir() else path, "gun file", _parse_gun)
+    return read_json(path / GENOME_FILE if path.is_dir() else path, "gun file", _parse_gun)

@@ -7,7 +7,7 @@ from retro_env.jit.arithmetic import clamp, copysign, maximum, minimum, rint, sq
 from retro_env.jit.random import uniform
 from retro_env.jit.records import Record
 from retro_env.jit.trig import QUARTER_TURN
-from retro_env.sight.state import Sight
+from retro_env.sight.state import Sight, enemy_power
 from retro_env.sight.walls import room
 from retro_env.sim import rules
 
@@ -84,7 +84,7 @@ def stop_and_go(sight: Sight, mind: Mind, hop: Hop) -> None:
     """Standing still whenever the enemy aims, it makes simple guns fire head-on."""
     hop.left = maximum(hop.left - abs(sight.percept.me.velocity), 0.0)
     if sight.own.shots != hop.shots_seen or not sight.percept.scanned:
-        heat = rules.heat_of_firing((20.0 - sight.own.bullet_speed) / 3.0)
+        heat = rules.heat_of_firing(enemy_power(sight))
         hop.left, hop.shots_seen = minimum(HOP, 70.0 * (heat - 0.75)), sight.own.shots
     orbit(sight, mind.command, 1.0, approach_for(sight.distance, ORBIT_DISTANCE))
     mind.command.distance = copysign(hop.left, mind.command.distance)

@@ -69,10 +69,8 @@ def take_way(
     keep_orbit(mind, direction, approach, abs(way) * MAX_SPEED)
     if mind.wants_hints:
         hints, scale = mind.hints, 1.0 / maximum(maximum(maximum(reverse, stop), forward), 1e-12)
-        hints.danger_reverse, hints.danger_stop = (
-            (reverse - least) * scale,
-            (stop - least) * scale,
-        )
+        hints.danger_reverse = (reverse - least) * scale
+        hints.danger_stop = (stop - least) * scale
         hints.danger_forward = (forward - least) * scale
         hints.advised_orbit, hints.advised_approach = way, approach
 
@@ -129,10 +127,8 @@ def surfer(sight: Sight, mind: Mind, memory: Memory, style: Style) -> None:
         keep_orbit(mind, sight.own.direction, approach, 0.0)
         return
 
-    plan, sequel = (
-        plan_for(sight, load(WAYS, 0), broadcast(approach)),
-        plan_for(sight, load(WAYS, F32_LANES), broadcast(approach)),
-    )
+    plan = plan_for(sight, load(WAYS, 0), broadcast(approach))
+    sequel = plan_for(sight, load(WAYS, F32_LANES), broadcast(approach))
     first_x, first_y, second_x, second_y = predict_in_threes(sight, first, second, plan, sequel)
     dangers = danger(first, dodges[0], first_x, first_y)
     if count == SURFED_WAVES:

@@ -18,7 +18,6 @@ from retro_env.control.resolver import POLICY_FILE
 from retro_env.jit.records import Array
 
 VERSION = 2  # which added to version 1, and changed nothing in it
-FILE_NAME = POLICY_FILE
 HERE = "{here}"  # in a stored opponent's name, the folder that holds the file
 MAX_LAYERS, MAX_UNITS, MAX_WEIGHTS = 8, 1024, 400_000
 MAX_ABOUT_BYTES, MAX_FILE_BYTES = 1 << 20, 16 << 20
@@ -108,10 +107,8 @@ class Policy:
 
     def _check_arrays(self) -> None:
         space, frame = self.action_space, len(self.settings.observed)
-        inputs, outputs = (
-            frame * self.about.frame_stack,
-            sum(action_heads(space) or space.shape or ()),
-        )
+        inputs = frame * self.about.frame_stack
+        outputs = sum(action_heads(space) or space.shape or ())
         if self.about.wave_memory:
             inputs += outlook.extra_inputs(self.settings)
             outputs = sum(outlook.OUTPUTS) if action_heads(space) else outputs
@@ -203,7 +200,7 @@ def _read(archive: zipfile.ZipFile, folder: Path) -> Policy:
 def read_policy(path: str | Path) -> Policy:
     """From a policy file, or from the run folder that holds one."""
     path = Path(path)
-    path = path / FILE_NAME if path.is_dir() else path
+    path = path / POLICY_FILE if path.is_dir() else path
     if not path.is_file():
         raise FileNotFoundError(f"There is no policy file at {path}.")
     with path.open("rb") as file:

@@ -12,7 +12,7 @@ from retro_env.jit.decorators import kernel, routine
 from retro_env.jit.random import uniform
 from retro_env.jit.records import Record
 from retro_env.jit.trig import sincos
-from retro_env.sight.state import Sight
+from retro_env.sight.state import Sight, enemy_power
 from retro_env.sight.walls import room
 from retro_env.sim.percept import HIT_WALL, RAMMED
 from retro_env.sim.rules import HALF_TANK, MAX_SPEED
@@ -112,8 +112,8 @@ def stop_and_go(sight: Sight, mind: Mind, habit: Habit, member: Member) -> None:
     habit.age += 1.0
     habit.length = maximum(habit.length - abs(sight.percept.me.velocity), 0.0)
     if sight.own.shots != habit.shots_seen:
-        power = (20.0 - sight.own.bullet_speed) / 3.0
-        habit.length = simple.HOP * (0.5 + power / 6.0)  # a weak gun is soon cool again
+        # A weak gun is soon cool again.
+        habit.length = simple.HOP * (0.5 + enemy_power(sight) / 6.0)
     if blocked(sight, habit, member):
         habit.direction, habit.age = -habit.direction, 0.0
     circle_enemy(sight, mind, habit, member, MAX_SPEED)

@@ -206,10 +206,8 @@ class Arena:
         chosen = np.ones(self.duels, bool) if mask is None else mask
         if not self.started and not chosen.all():
             raise ResetNeeded("Reset every env once before using reset_mask.")
-        duels, seeds = (
-            np.flatnonzero(chosen).tolist(),
-            [None] * self.duels if seeds is None else seeds,
-        )
+        duels = np.flatnonzero(chosen).tolist()
+        seeds = [None] * self.duels if seeds is None else seeds
         seeded = [duel for duel in duels if seeds[duel] is not None]
         fresh = seeded if self.started else duels
         drawn = [duel for duel in duels if self._streams[duel] == COPIED and seeds[duel] is None]
@@ -269,7 +267,7 @@ class Arena:
         return observations, status
 
     def summarise(self) -> tuple[Array, Array, Sequence[int]]:
-        """The step's rewards as float32, its dones, and where `components` is not 0, if flat."""
+        """For SB3: float32 rewards, dones, and the flat indices of the nonzero `components`."""
         rewards, dones = np.empty(self.rows, np.float32), np.empty(self.rows, bool)
         return rewards, dones, self._scored[: summarise(self._location, rewards, dones)]
 

@@ -1,6 +1,6 @@
 """Whole battles between two players, with no agent."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -37,6 +37,18 @@ def field_settings(opponent: BotSpec, field: dict[str, Any], **own: Any) -> Sett
     return settings
 
 
+def play_out(arena: Arena, seeds: Sequence[int], act: Callable[[], Array] | None = None) -> Array:
+    """The result of each duel's first episode, in an arena where they then sit out."""
+    results = zeros(Result, len(seeds))
+    arena.reset(seeds)
+    while not results["done"].all():
+        if act:
+            arena.actions[:] = act()
+        if arena.step()[1]:
+            results[arena.results["done"]] = arena.results[arena.results["done"]]
+    return results
+
+
 def play_battles(bot: BotSpec, opponent: BotSpec, seeds: Sequence[int], **settings: Any) -> Array:
     """Play one battle for each seed, between any two players.
 
@@ -54,10 +66,7 @@ def play_battles(bot: BotSpec, opponent: BotSpec, seeds: Sequence[int], **settin
     checked = replace(checked, opponent=opponents)
     results, size = zeros(Result, len(seeds)), batch_size(player, *opponents)
     for first in range(0, len(seeds), size):
-        batch, own = seeds[first : first + size], results[first : first + size]
+        batch = seeds[first : first + size]
         arena = Arena(checked, len(batch), autoreset=SIT_OUT, player=player)
-        arena.reset(batch)
-        while not own["done"].all():
-            arena.step()
-            own[arena.results["done"]] = arena.results[arena.results["done"]]
+        results[first : first + size] = play_out(arena, batch)
     return results.view(np.recarray)

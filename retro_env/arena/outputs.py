@@ -16,6 +16,7 @@ from retro_env.arena.state import (
 )
 from retro_env.control.program import mind_of
 from retro_env.jit.annotations import Block
+from retro_env.jit.block_records import WORD_BYTES
 from retro_env.jit.blocks import at_lane, lanes_where
 from retro_env.jit.decorators import kernel, routine, short_entry
 from retro_env.jit.memory import array_at, viewer, wipe
@@ -48,7 +49,7 @@ def clear_outputs(batch: BatchState, first: int, count: int) -> None:
             terminated[index] = truncated[index] = False
             wipe(batch.results + (row + index) * RESULT_BYTES, RESULT_BYTES)
     wipe(batch.components + row * COMPONENT_BYTES, rows * COMPONENT_BYTES)
-    wipe(batch.rewards + row * 8, rows * 8)
+    wipe(batch.rewards + row * WORD_BYTES, rows * WORD_BYTES)
     if batch.per_shot:
         for duel in range(first, first + count):
             clear_report(batch, duel)
@@ -189,7 +190,7 @@ def summarise(location: int, rewards: Array, dones: Array) -> int:
     NumPy would take six calls for this, each of which finds the processor's caches cold.
     """
     batch, rows, count = batch_at(location), len(rewards), 0
-    exact, size = array_at(batch.rewards, rows, np.float64), rows * COMPONENT_BYTES // 8
+    exact, size = array_at(batch.rewards, rows, np.float64), rows * COMPONENT_BYTES // WORD_BYTES
     terminated = array_at(batch.terminated, rows, np.bool_)
     truncated = array_at(batch.truncated, rows, np.bool_)
     for row in range(rows):

@@ -21,6 +21,7 @@ from retro_env.sim.tick import perceive, play_tick, round_over
 from retro_env.spaces.decoding import take_actions
 from retro_env.spaces.observation import VALUES, normalise
 
+VALUE_BYTES = np.float32().itemsize
 value_space = scratch(np.float32, BLOCK_SIZE, VALUES)
 
 
@@ -59,10 +60,8 @@ def restart(batch: BatchState, block: int, duels: int) -> int:
 
 @routine
 def begin_step(batch: BatchState, block: int, duels: int) -> int:
-    env, row_bytes = (
-        masked(envs_of(batch, block), mask_of(duels)),
-        WORD_BYTES * batch.decoder.length,
-    )
+    env = masked(envs_of(batch, block), mask_of(duels))
+    row_bytes = WORD_BYTES * batch.decoder.length
     env.ticks_left = batch.frame_skip
     env.first_shot, env.first_hit = env.world.tanks[0].shots, env.world.tanks[0].hits
     for side in range(batch.open_seats):
@@ -146,11 +145,11 @@ def write_observations(batch: BatchState, block: int, duels: int, location: int)
         sight, mind = sights_of(batch.seats[side], block), minds_of(batch.seats[side], block)
         attributes = targeting_columns(sight)
         measure_block(sight, attributes)
-        write_rows(attributes, values.ctypes.data, 4 * VALUES)
+        write_rows(attributes, values.ctypes.data, VALUE_BYTES * VALUES)
         for lane in set_bits(0, duels):
             row = (block * BLOCK_SIZE + lane) * batch.open_seats + side
-            out = array_at(location + row * size * 4, size, np.float32)
-            own = array_at(values.ctypes.data + 4 * VALUES * lane, VALUES, np.float32)
+            out = array_at(location + row * size * VALUE_BYTES, size, np.float32)
+            own = array_at(values.ctypes.data + VALUE_BYTES * VALUES * lane, VALUES, np.float32)
             normalise(at_lane(sight, lane), at_lane(mind, lane), batch.selection, own, out)
 
 

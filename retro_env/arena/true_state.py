@@ -70,12 +70,10 @@ def _write(location: int, out: Array) -> None:
     for row in range(len(out)):
         env, values = env_of(batch, row // batch.rows_per_duel), out[row]
         world = env.world
-        values[0], values[1], values[2], values[3] = (
-            world.width,
-            world.height,
-            env.round,
-            world.tick,
-        )
+        values[0] = world.width
+        values[1] = world.height
+        values[2] = env.round
+        values[3] = world.tick
         for place in range(2):
             side = (row % batch.rows_per_duel + place) % 2
             tank, own = world.tanks[side], values[BATTLE_SIZE + place * TANK_SIZE :]

@@ -44,9 +44,8 @@ def _refuse_if_also_a_run(name: str) -> None:
 
 
 def _imported(name: str) -> Any:
-    if (
-        here := str(Path.cwd())
-    ) not in sys.path:  # as `python -m` has it; a console script lacks it
+    here = str(Path.cwd())
+    if here not in sys.path:  # `python -m` puts it there, but a console script does not
         sys.path.append(here)
     try:
         return pkgutil.resolve_name(name)

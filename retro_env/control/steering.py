@@ -16,12 +16,14 @@ FAR = 1000.0
 
 
 @kernel
-def stick_for(direction: Floats, approach: Floats) -> tuple[Floats, Floats, Floats]:
+def stick_for(
+    direction: Floats, approach: Floats, length: Floats = STICK
+) -> tuple[Floats, Floats, Floats]:
     """The stick's length across and along the line to an orbit's centre, and the direction.
 
     `approach` is the sine of the attack angle.
     """
-    return STICK * sqrt(1.0 - approach * approach) * direction, STICK * approach, direction
+    return length * sqrt(1.0 - approach * approach) * direction, length * approach, direction
 
 
 @kernel
@@ -32,12 +34,13 @@ def orbit_course(
     dx: Floats,
     dy: Floats,
     stick: tuple[Floats, Floats, Floats],
+    length: Floats = STICK,
 ) -> tuple[Floats, Floats]:
     """The unit vector to drive along from (x, y), round a centre that lies towards (dx, dy)."""
     across, towards, direction = stick
     stick_x, stick_y = fma(dx, towards, -dy * across), fma(dy, towards, dx * across)
     stick_x, stick_y = smooth(percept, WALL_MARGIN, x, y, stick_x, stick_y, direction)
-    return stick_x * (1.0 / STICK), stick_y * (1.0 / STICK)
+    return stick_x * (1.0 / length), stick_y * (1.0 / length)
 
 
 @kernel

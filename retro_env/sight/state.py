@@ -101,3 +101,9 @@ class Sight(BlockRecord):
 def wave_of(track: MaybeBlock[Track], tick: Ints) -> MaybeBlock[Wave]:
     """The wave aimed at a tank in one of the latest 128 ticks of this round."""
     return track.waves[tick & (LOGGED_TICKS - 1)]
+
+
+@kernel
+def enemy_power(sight: Sight) -> float:
+    """Of its latest shot."""
+    return (20.0 - sight.own.bullet_speed) / 3.0

@@ -18,11 +18,9 @@ from retro_env.sim.percept import Body
 
 STILL = 1e-6  # below this a velocity is rounding noise
 WAVE_BYTES = Wave.dtype.itemsize
-wave_at, wave_columns, wave_rows = (
-    viewer(Wave),
-    columns(Wave),
-    scratch(np.uint8, BLOCK_SIZE, WAVE_BYTES),
-)
+wave_at = viewer(Wave)
+wave_columns = columns(Wave)
+wave_rows = scratch(np.uint8, BLOCK_SIZE, WAVE_BYTES)
 
 
 @routine
@@ -134,11 +132,9 @@ def launch(
     wave.guess_factor = arrive(sight, track, target)
     write_rows(wave, rows, WAVE_BYTES)
     for lane in lanes_where(track, True):
-        log, now, new = (
-            at_lane(track, lane),
-            at_lane(sight, lane).percept.tick,
-            wave_at(rows + lane * WAVE_BYTES),
-        )
+        log = at_lane(track, lane)
+        now = at_lane(sight, lane).percept.tick
+        new = wave_at(rows + lane * WAVE_BYTES)
         assign(wave_of(log, now), new)
         wave_of(log, now - 1).x, wave_of(log, now - 1).y = new.x, new.y
 

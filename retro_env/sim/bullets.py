@@ -66,12 +66,8 @@ def fire(world: World, owner: int, power: float) -> None:
     tank.gun_heat += rules.heat_of_firing(power)
     dx, dy = sincos(tank.gun_heading)
     speed = rules.bullet_speed(power)
-    bullet.x, bullet.y, bullet.step_x, bullet.step_y = (
-        tank.body.x,
-        tank.body.y,
-        speed * dx,
-        speed * dy,
-    )
+    bullet.x, bullet.y = tank.body.x, tank.body.y
+    bullet.step_x, bullet.step_y = speed * dx, speed * dy
     bullet.heading, bullet.power, bullet.shot = tank.gun_heading, power, tank.shots
     bullet.owner, bullet.flying, bullet.fired = owner, True, world.tick
     tank.shots += 1
@@ -98,10 +94,8 @@ def wall_clearance(world: MaybeBlock[World], bullet: MaybeBlock[Bullet]) -> Floa
 def enemy_clearance(world: MaybeBlock[World], bullet: MaybeBlock[Bullet]) -> Floats:
     """Likewise."""
     first, second, seconds = world.tanks[0].body, world.tanks[1].body, bullet.owner == 1
-    x, y = (
-        bullet.x - where(seconds, first.x, second.x),
-        bullet.y - where(seconds, first.y, second.y),
-    )
+    x = bullet.x - where(seconds, first.x, second.x)
+    y = bullet.y - where(seconds, first.y, second.y)
     return separation(x, y, bullet.step_x, bullet.step_y)
 
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from retro_env.arena.arena import Arena
-from retro_env.arena.battles import FIELD, batch_size, play_battles
+from retro_env.arena.battles import FIELD, batch_size, play_battles, play_out
 from retro_env.arena.reference import reference_actions, seat_reference
 from retro_env.arena.settings import Settings, whole_number
-from retro_env.arena.state import SIT_OUT, Result
+from retro_env.arena.state import SIT_OUT
 from retro_env.control.bot import Bot
 from retro_env.control.resolver import BotSpec, find_bot
-from retro_env.jit.records import Array, zeros
+from retro_env.jit.records import Array
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.players import OPEN, Player, find_player
 from retro_env.training.evaluation.results import BattleResult, Summary, summarise
@@ -48,13 +48,7 @@ def _play_through_actions(pairing: Pairing, field: dict[str, Any]) -> Array:
         Settings.from_keywords(player.settings.keywords() | changes), count, autoreset=SIT_OUT
     )
     seat_reference(arena, player.bot)
-    arena.reset(pairing.seeds)
-    results = zeros(Result, count)
-    while not results["done"].all():
-        arena.actions[:] = reference_actions(arena, player.bot)
-        if arena.step()[1]:
-            results[arena.results["done"]] = arena.results[arena.results["done"]]
-    return results
+    return play_out(arena, pairing.seeds, lambda: reference_actions(arena, player.bot))
 
 
 def play(pairing: Pairing) -> list[BattleResult]:

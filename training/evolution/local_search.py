@@ -97,10 +97,8 @@ def _improve_points(
     layout: Layout, genome: Array, shots: Shots, decoded: DecodedGenome
 ) -> Improved:
     genes, count = Points(*layout.decode(genome)), len(layout.attributes)
-    places, scales = (
-        np.zeros((layout.cells, shots.values.shape[1]), np.float32),
-        genes.weights / 255,
-    )
+    places = np.zeros((layout.cells, shots.values.shape[1]), np.float32)
+    scales = genes.weights / 255
     places[:, :count] = genes.coordinates / 255
     edges, masses = fitness.zero_edges(decoded), np.zeros(layout.cells)
     point_gradients, weight_gradients = np.zeros_like(places), np.zeros_like(places[0])

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, FiniteFloat
 
 from retro_env.agents.guns.evolved.genome import Genome, Layout
 from retro_env.agents.guns.files import read_json
-from retro_env.agents.guns.loading import GENOME
+from retro_env.control.resolver import GENOME_FILE
 from retro_env.jit.records import Array
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evolution.breeding import ELITE, children, first_population
@@ -74,7 +74,7 @@ def read_checkpoint(folder: Path) -> Checkpoint:
 def save(checkpoint: Checkpoint, folder: Path) -> None:
     write_json(folder / CHECKPOINT, checkpoint.model_dump(exclude_none=True, by_alias=True))
     if checkpoint.history:
-        write_json(folder / GENOME, checkpoint.best().content())
+        write_json(folder / GENOME_FILE, checkpoint.best().content())
 
 
 def split_shots(battles: Sequence[Battle], layout: Layout) -> tuple[Shots, Shots]:

@@ -19,10 +19,8 @@ def genomes_per_second(seconds: float = 1.0) -> float:
     layout = Layout(kind="knn", attributes=SETS["perceptual"], points=256)
     few = gather_shots([Battle("sample", "", sample_battle())], layout)
     random = np.random.default_rng(0)
-    genomes, picks = (
-        first_population(layout, few, 10, random),
-        random.integers(len(few.weights), size=SHOTS),
-    )
+    genomes = first_population(layout, few, 10, random)
+    picks = random.integers(len(few.weights), size=SHOTS)
     shots = Shots(*(part[picks] for part in few))
     improve(layout, genomes[0], shots)
     count, start = 0, time.thread_time()

@@ -63,10 +63,8 @@ def collect_tick(sight: Sight, mind: Mind, memory: Experience, collector: Collec
 
 def collect(recording: Recording, weights: Weights, collisions: bool = False) -> Dataset:
     rows, flights = asked_rows(recording), flights_of(recording)
-    features, examples = (
-        np.zeros((len(recording.tick), FEATURES), np.float32),
-        zeros(Example, len(rows)),
-    )
+    features = np.zeros((len(recording.tick), FEATURES), np.float32)
+    examples = zeros(Example, len(rows))
     collector = new(
         Collector, weights=weights, features=address(features), next_example=address(examples)
     )

@@ -10,7 +10,8 @@ from retro_env.arena.settings import whole_number
 from retro_env.control.names import spelling
 from retro_env.training.evaluation.leaderboards import ticks_per_step
 from retro_env.training.evaluation.suite import POPULATION
-from retro_env.training.rl.config import MAX_CHECKPOINTS, clean_choices, make_config
+from retro_env.training.rl.choices import clean_choices, make_config
+from retro_env.training.rl.config import MAX_CHECKPOINTS
 from retro_env.training.rl.run import Run
 from retro_env.training.rl.train import train
 

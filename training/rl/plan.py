@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from retro_env.agents.guns.loading import GENOME
-from retro_env.agents.policies.policy import FILE_NAME, HERE
+from retro_env.agents.policies.policy import HERE
 from retro_env.arena.arena import MAX_DUELS, check_memory
 from retro_env.arena.settings import whole_number
-from retro_env.control.resolver import find_bot
+from retro_env.control.resolver import GENOME_FILE, POLICY_FILE, find_bot
 from retro_env.training.files import atomic, is_bot_name
-from retro_env.training.rl.config import RunConfig, continued, make_config, started_from
+from retro_env.training.rl.choices import continued, make_config, started_from
+from retro_env.training.rl.config import RunConfig
 from retro_env.training.rl.run import Run
 
 OPPONENTS = "opponents"  # the folder of a run's copies
@@ -44,7 +44,11 @@ def write_files(files: Files, folder: Path) -> None:
 def _file_in(opponent: str) -> tuple[str, Path | None]:
     """An opponent's name up to the file that it plays from, and that file, if it has one."""
     first, plus, second = opponent.partition("+")
-    readings = [("", opponent, FILE_NAME), ("", opponent, GENOME), (first + plus, second, GENOME)]
+    readings = [
+        ("", opponent, POLICY_FILE),
+        ("", opponent, GENOME_FILE),
+        (first + plus, second, GENOME_FILE),
+    ]
     for prefix, text, inside in [] if is_bot_name(opponent) else readings:
         for path in (Path(text).expanduser(), Path(text.strip()).expanduser()):
             if text and (file := path / inside if path.is_dir() else path).is_file():

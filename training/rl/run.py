@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from retro_env.agents.archives import DAMAGE
-from retro_env.agents.policies.policy import FILE_NAME, Policy, read_policy
+from retro_env.agents.policies.policy import Policy, read_policy
 from retro_env.agents.validation import first_fault
+from retro_env.control.resolver import POLICY_FILE
 from retro_env.training.evaluation.results import Summary
 from retro_env.training.files import PARTIAL_PREFIX, atomic, write_json
 from retro_env.training.rl.config import LENGTHS, RunConfig
@@ -55,7 +56,7 @@ class Run:
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = folder = Path(folder)
         self.settings, self.checkpoint = folder / "settings.json", folder / "checkpoint.zip"
-        self.policy, self.logs = folder / FILE_NAME, folder / "tensorboard"
+        self.policy, self.logs = folder / POLICY_FILE, folder / "tensorboard"
         self.curve, self.replay = folder / "curve.png", folder / "replay.gif"
         self.start, self.scores = folder / "start.zip", folder / "evaluation.json"
         self.checkpoints = folder / "checkpoints"  # of past policies, each named STEPS.npz
@@ -121,7 +122,7 @@ class Run:
         """Training on replaces the policy file, which must not lose what the checkpoint lacks."""
         if self.policy.exists() and not self.checkpoint.exists():
             raise FileNotFoundError(
-                f"{self.checkpoint} is missing, so this run cannot go on. Its {FILE_NAME} still "
+                f"{self.checkpoint} is missing, so this run cannot go on. Its {POLICY_FILE} still "
                 "plays; restore the checkpoint, or begin a new run."
             )
         try:

@@ -8,7 +8,7 @@ import torch
 from stable_baselines3 import PPO
 
 from retro_env.sb3 import make_vec_env
-from retro_env.training.rl.config import make_config
+from retro_env.training.rl.choices import make_config
 from retro_env.training.rl.learners import make_model
 
 

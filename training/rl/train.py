@@ -12,7 +12,8 @@ from retro_env.training.evaluation.battles import MAX_BATTLES, evaluate
 from retro_env.training.evaluation.executor import Executor
 from retro_env.training.evaluation.players import find_player
 from retro_env.training.files import check_folder, check_run_folder, new_folder, write_json
-from retro_env.training.rl.config import MAX_SEED, clean_choices
+from retro_env.training.rl.choices import clean_choices
+from retro_env.training.rl.config import MAX_SEED
 from retro_env.training.rl.hardware import hardware_for
 from retro_env.training.rl.launch import train_all, train_run
 from retro_env.training.rl.plan import plan_new, plan_resume

@@ -32,11 +32,9 @@ def perceive(frame: Array, location: int) -> None:
             sent = event_at(frame.ctypes.data + offset)
             if sent.kind == kind and percept.event_count < MAX_EVENTS:
                 event = percept.events[percept.event_count]
-                event.kind, event.enemy_energy, event.bearing = (
-                    kind,
-                    sent.enemy_energy,
-                    sent.bearing,
-                )
+                event.kind = kind
+                event.enemy_energy = sent.enemy_energy
+                event.bearing = sent.bearing
                 report(event.bullet, sent.bullet)
                 report(event.enemy_bullet, sent.enemy_bullet)
                 percept.event_count += 1

@@ -38,7 +38,7 @@ def fit(
     generations: Annotated[int, Option(min=1)] = 3,
 ) -> None:
     """Fit the mix to the first three quarters of the robots, and check it on the rest."""
-    require_new(out, "choose another name")
+    require_new(out)
     torch.set_num_threads(1)  # so that sums are taken in one order
     measured = probes.read_robots(robots)
     held_out = np.arange(len(measured)) >= FITTED_SHARE * len(measured)

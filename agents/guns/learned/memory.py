@@ -111,10 +111,8 @@ def follow_bullets(sight: Sight, memory: Experience) -> None:
     for index in range(percept.event_count):
         event = percept.events[index]
         if event.kind == told.FIRED and memory.count - 3 >= memory.round_start:
-            pending, wave = (
-                memory.pending_shots[memory.fired % IN_FLIGHT],
-                wave_of(sight.enemy, percept.tick - 2),
-            )
+            pending = memory.pending_shots[memory.fired % IN_FLIGHT]
+            wave = wave_of(sight.enemy, percept.tick - 2)
             if memory.aimed != memory.count - 2:
                 for start in range(BINS * HEADS):
                     pending.votes[start] = 0.0

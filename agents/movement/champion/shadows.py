@@ -39,12 +39,8 @@ def follow_bullet(flights: Flights, event: Event, tick: int) -> bool:
     if event.kind == told.FIRED and flights.count < MAX_FLYING:
         flight, speed = flights.bullets[flights.count], bullet_speed(bullet.power)
         dx, dy = sincos(bullet.heading)
-        flight.x, flight.y, flight.step_x, flight.step_y = (
-            bullet.x,
-            bullet.y,
-            speed * dx,
-            speed * dy,
-        )
+        flight.x, flight.y = bullet.x, bullet.y
+        flight.step_x, flight.step_y = speed * dx, speed * dy
         flight.heading, flight.tick = bullet.heading, tick - 1
         flights.count += 1
     elif event.kind in (told.BULLET_HIT, told.BULLET_MISSED, told.BULLETS_COLLIDED):

@@ -43,8 +43,8 @@ def situation(track: Track, wave: Wave) -> tuple[float, ...]:
         wave.lateral_velocity / MAX_SPEED,
         0.5 + 0.5 * wave.advancing_velocity / MAX_SPEED,
         (wave.acceleration + 2.0) / 3.0,
-        float(wave.forward_mea) * 1.0,
-        float(wave.reverse_mea) * 1.0,
+        1.0 * wave.forward_mea,  # as float64, like the rest
+        1.0 * wave.reverse_mea,
         wave.since_deceleration / (wave.since_deceleration + 16.0),
         0.5 + 0.5 * wave.guess_factor,
         0.5 - 0.5 * behind / (distance * RECENT_TICKS * MAX_SPEED),

@@ -15,7 +15,7 @@ from retro_env.control.registry import entries
 from retro_env.training import cli
 from retro_env.training.cli.app import build, main
 from retro_env.training.evaluation import suite
-from retro_env.training.rl.config import make_config
+from retro_env.training.rl.choices import make_config
 from retro_env.training.wavesim.recording import VELOCITY, read_recording
 
 COMMANDS = get_command(build()).commands

@@ -12,7 +12,7 @@ from retro_env.agents.policies.policy import read_policy
 from retro_env.jit.decorators import kernel
 from retro_env.sb3 import make_vec_env
 from retro_env.training import evaluate, export
-from retro_env.training.rl.config import make_config
+from retro_env.training.rl.choices import make_config
 from retro_env.training.rl.learners import make_model
 
 SHORT = {"battles": 2, "rounds": 2, "max_ticks": 120}

@@ -1,6 +1,6 @@
 import pytest
 
-from retro_env.training.rl.config import continued, make_config
+from retro_env.training.rl.choices import continued, make_config
 
 
 @pytest.mark.parametrize(

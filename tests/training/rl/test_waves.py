@@ -24,7 +24,7 @@ from retro_env.agents.policies.waves.outlook import install_forecasters
 from retro_env.agents.policies.waves.shots import EXAMPLES, IN_FLIGHT, MISSES_PER_EXAMPLE
 from retro_env.sb3 import make_vec_env
 from retro_env.training import evaluate, export, train
-from retro_env.training.rl.config import make_config
+from retro_env.training.rl.choices import make_config
 from retro_env.training.rl.learners import make_model
 from retro_env.training.rl.waves.forecaster import Batch, Tally
 

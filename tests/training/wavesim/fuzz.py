@@ -71,7 +71,7 @@ def main(folder, cases):
     targets = [
         (replay, folder / "good.npz", damage_member),
         (shoot, evolved.FOLDER / "perceptual.json", damage_value),
-        (shoot, folder / run.GENOME, damage_value),
+        (shoot, folder / run.GENOME_FILE, damage_value),
         (shoot, Path(learned.__file__).with_name("weights.json"), damage_value),
         (resume, folder / run.CHECKPOINT, damage_value),
     ]

@@ -61,8 +61,8 @@ def evolve(
       retro evolve --resume --out runs/tree --generations 300
     """
     from retro_env.agents.guns.evolved.genome import KINDS, attribute_set
-    from retro_env.agents.guns.loading import GENOME
     from retro_env.control.names import choose
+    from retro_env.control.resolver import GENOME_FILE
     from retro_env.training.evolution import run
     from retro_env.training.wavesim.recorder import battles_in
 
@@ -97,7 +97,7 @@ def evolve(
     except KeyboardInterrupt:
         exit_interrupted("evolve", out)
     best = max(held_out for _, held_out in state.history)
-    note(f"Saved {out / GENOME}, which hits {percent(best)} of shots at the validation bots.")
+    note(f"Saved {out / GENOME_FILE}, which hits {percent(best)} of shots at the validation bots.")
 
 
 def _given(**values: Any) -> dict[str, Any]:

@@ -94,10 +94,8 @@ def robocode(
         _note_mishaps(contest.name, rows)
         if not as_json and (whole_folders or len(rows) > 1):
             left_out = f", with {len(failures)} left out" if failures else ""
-            aps, survival = (
-                percent(means.aps, means.aps_ci),
-                percent(means.survival, means.survival_ci),
-            )
+            aps = percent(means.aps, means.aps_ci)
+            survival = percent(means.survival, means.survival_ci)
             print(f"APS {aps}, survival {survival}, over {len(rows)} opponents{left_out}")
     if failures:
         raise RobotError("\n".join(map(str, failures)))

@@ -20,14 +20,10 @@ class Worker:
 
     def __init__(self, actor: Sequence[Tensor], critic: Sequence[Tensor], edges: Array) -> None:
         parameters = [each.detach().numpy() for each in (*actor, *critic)]
-        self._actor, self._critic = (
-            _layers(parameters[: len(actor)]),
-            _layers(parameters[len(actor) :]),
-        )
-        self._actor_room, self._critic_room = (
-            room_for(self._actor.weights),
-            room_for(self._critic.weights),
-        )
+        self._actor = _layers(parameters[: len(actor)])
+        self._critic = _layers(parameters[len(actor) :])
+        self._actor_room = room_for(self._actor.weights)
+        self._critic_room = room_for(self._critic.weights)
         by_head = (matrix(len(edges) - 1, TILE) for _ in HeadRoom._fields[1:])
         self._heads, self._edges = HeadRoom(matrix(edges[-1], TILE), *by_head), edges
 
@@ -39,10 +35,8 @@ class Worker:
         totals = [
             part.reshape(*each.shape[:-1], -1) for part, each in zip(parts, parameters, strict=True)
         ]
-        self._actor_totals, self._critic_totals = (
-            _layers(totals[: len(actor)]),
-            _layers(totals[len(actor) :]),
-        )
+        self._actor_totals = _layers(totals[: len(actor)])
+        self._critic_totals = _layers(totals[len(actor) :])
         self.figures = figures[: len(FIGURES)]
         self.gradients = [
             total[..., : each.shape[-1]] for total, each in zip(totals, parameters, strict=True)
