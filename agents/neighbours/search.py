@@ -1,8 +1,7 @@
 """Exact nearest neighbours, by a SIMD scan over points of one byte an attribute.
 
-A store is a flat uint8 array of blocks: F32_LANES points, a row of bytes for each attribute. With
-k = sqrt(n) in seven dimensions a kd-tree must open much of itself anyway, and at a few cycles a
-point the scan needs no upkeep.
+A store is a flat uint8 array of blocks: F32_LANES points, a row of bytes for each attribute. At a
+few cycles a point, a scan suits a short log, and needs no upkeep. `box_search.py` serves long ones.
 """
 
 import numpy as np
