@@ -144,7 +144,7 @@ def fight(sight: Sight, mind: Mind, memory: Memory, settings: Settings, news: bo
     """Drive and aim. With `news`, a shadow that was counted on is gone."""
     percept, search, shot = sight.percept, memory.search, mind.shot
     keep_ledger(sight, memory.ledger, settings.economy)
-    log_tick(sight, memory.gun, settings.gun, gun.feature_space())
+    log_tick(sight, mind, memory.gun, settings.gun, gun.feature_space())
     size_up(sight, memory)
     extend(search.path, percept.tick)
     wait = 0 if percept.gun_heat <= COOLING else maximum(int(percept.gun_heat / COOLING), 1)

@@ -35,21 +35,17 @@ class BoxedLog(Record):
 def read_segment(log: BoxedLog, first: int, words: Array) -> None:
     """Points are sorted as words, whose bytes are their rows."""
     rows = words.view(np.uint8)
-    for start in range(0, SEGMENT, F32_LANES):
-        block = log.points[(first + start) * ROWS :]
-        for lane in range(F32_LANES):
-            for row in range(ROWS):
-                rows[np.uint64((start + lane) * ROWS + row)] = block[row * F32_LANES + lane]
+    for place in range(SEGMENT):
+        for row in range(ROWS):
+            rows[place * ROWS + row] = log.points[np.uint64(cell(ROWS, first + place, row))]
 
 
 @kernel
 def write_segment(log: BoxedLog, first: int, words: Array) -> None:
     rows = words.view(np.uint8)
-    for start in range(0, SEGMENT, F32_LANES):
-        block = log.points[(first + start) * ROWS :]
-        for lane in range(F32_LANES):
-            for row in range(ROWS):
-                block[row * F32_LANES + lane] = rows[np.uint64((start + lane) * ROWS + row)]
+    for place in range(SEGMENT):
+        for row in range(ROWS):
+            log.points[np.uint64(cell(ROWS, first + place, row))] = rows[place * ROWS + row]
 
 
 @kernel

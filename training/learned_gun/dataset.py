@@ -53,7 +53,7 @@ example_at, EXAMPLE_BYTES, ROW_BYTES = viewer(Example), Example.dtype.itemsize, 
 
 def collect_tick(sight: Sight, mind: Mind, memory: Experience, collector: Collector) -> None:
     features = array_at(collector.features + memory.count * ROW_BYTES, FEATURES, np.float32)
-    log_tick(sight, memory, collector.weights, features)
+    log_tick(sight, mind, memory, collector.weights, features)
     if wants_aim(sight, mind, memory) or mind.shot.due:
         example = example_at(collector.next_example)
         collector.next_example += EXAMPLE_BYTES

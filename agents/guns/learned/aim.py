@@ -4,7 +4,7 @@ import numpy as np
 
 from retro_env.agents.guns.learned import state
 from retro_env.agents.guns.learned.evidence import gather, place_of
-from retro_env.agents.guns.learned.memory import log_tick, prefetch_logs
+from retro_env.agents.guns.learned.memory import log_tick
 from retro_env.agents.guns.learned.network import (
     LAST_PLACE,
     count_votes,
@@ -105,8 +105,7 @@ def wants_aim(sight: Sight, mind: Mind, memory: Experience) -> bool:
 
 def learned(sight: Sight, mind: Mind, memory: Experience, weights: Weights) -> None:
     if sight.scan_age < UNSEEN:
-        log_tick(sight, memory, weights, feature_space())
-        prefetch_logs(sight, mind, memory)
+        log_tick(sight, mind, memory, weights, feature_space())
         if wants_aim(sight, mind, memory):
             evidence = evidence_at(evidence_space().ctypes.data)
             take_aim(sight, mind, memory, weights, evidence, logit_space())

@@ -69,7 +69,9 @@ def prefetch_logs(sight: Sight, mind: Mind, memory: Experience) -> None:
 
 
 @kernel
-def log_tick(sight: Sight, memory: Experience, weights: Weights, features: Array) -> None:
+def log_tick(
+    sight: Sight, mind: Mind, memory: Experience, weights: Weights, features: Array
+) -> None:
     percept, track, enemy = sight.percept, sight.enemy, sight.percept.enemy
     number, wave = memory.count, wave_of(track, percept.tick)
     if percept.tick != memory.last_tick + 1 or number == 0:
@@ -102,6 +104,7 @@ def log_tick(sight: Sight, memory: Experience, weights: Weights, features: Array
         for start in range(number, number + NEAR, F32_LANES):
             for index in range(key_of(start, 0), key_of(start, 0) + KEY_BLOCK):
                 memory.keys[index] = UNKNOWN_KEY
+    prefetch_logs(sight, mind, memory)
 
 
 @routine
